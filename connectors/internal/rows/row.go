@@ -1,0 +1,166 @@
+package rows
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/tidwall/pretty"
+
+	"airbyte-sap/protocol/failure"
+)
+
+// Row is one object of a reply, split by a plan. The slices that it returns are good until the
+// next call of the same method.
+type Row struct {
+	plan  *Plan
+	raw   []byte // the values, back to back
+	spans []span // into raw, by column
+	rest  []byte
+	// order is the members of the row before. Rows of a reply tend to repeat it, which saves a
+	// map lookup for each value.
+	order []member
+
+	out, scratch []byte
+	nulled       []string
+}
+
+type span struct{ start, end int32 }
+
+type member struct {
+	name   []byte // quoted
+	column int
+}
+
+func (r *Row) use(plan *Plan) {
+	if r.plan != plan {
+		r.plan, r.spans, r.order = plan, make([]span, len(plan.columns)), r.order[:0]
+	}
+}
+
+func (r *Row) begin() {
+	r.raw, r.rest = r.raw[:0], r.rest[:0]
+	clear(r.spans)
+}
+
+func (r *Row) columnFor(position int, name []byte) int {
+	var column int
+	if position < len(r.order) && bytes.Equal(r.order[position].name, name) {
+		column = r.order[position].column
+	} else {
+		column = r.lookUp(position, name)
+	}
+	if column == r.plan.rest && column != dropped {
+		r.rest = append(append(append(r.rest, ','), name...), ':')
+	}
+	return column
+}
+
+func (r *Row) lookUp(position int, name []byte) int {
+	column, ok := r.plan.index[string(Unquote(name))]
+	if !ok {
+		column = r.plan.rest
+	}
+	if position == len(r.order) && position <= len(r.spans) {
+		r.order = append(r.order, member{})
+	}
+	if position < len(r.order) {
+		r.order[position] = member{append(r.order[position].name[:0], name...), column}
+	}
+	return column
+}
+
+func (r *Row) keep(column int, value []byte) {
+	if column == r.plan.rest {
+		r.rest = append(r.rest, value...)
+	} else if value[0] != 'n' {
+		r.Set(column, value)
+	}
+}
+
+func (r *Row) end() {
+	if len(r.rest) > 0 {
+		r.rest[0] = '{'
+		r.rest = append(r.rest, '}')
+		r.Set(r.plan.rest, r.rest)
+	}
+}
+
+// Set gives a column a JSON value, or with none makes it absent.
+func (r *Row) Set(column int, value []byte) {
+	start := len(r.raw)
+	r.raw = append(r.raw, value...)
+	// SAP may indent its JSON, and a line break would split our message.
+	if len(value) > 2 && (value[0] == '{' || value[0] == '[') && (bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\r') >= 0) {
+		r.raw = r.raw[:start+len(pretty.UglyInPlace(r.raw[start:]))]
+	}
+	r.spans[column] = span{int32(start), int32(len(r.raw))}
+}
+
+// Raw is a column's JSON as it came. It is empty if the value is absent or null.
+func (r *Row) Raw(column int) []byte {
+	s := r.spans[column]
+	return r.raw[s.start:s.end:s.end]
+}
+
+// Content is all of the row's values, for telling rows apart.
+func (r *Row) Content() []byte { return r.raw }
+
+// Value is a column's JSON as Rewrite would write it, or nil for null. It reports whether the value fits.
+func (r *Row) Value(column int) (value []byte, fits bool) {
+	c, raw := &r.plan.columns[column], r.Raw(column)
+	r.scratch, fits = r.scratch[:0], true
+	if len(raw) > 0 {
+		r.scratch, fits = c.Convert(r.scratch, raw)
+	}
+	if fits && (len(r.scratch) == 0 || r.scratch[0] == 'n') {
+		r.scratch = append(r.scratch[:0], c.Missing...)
+	}
+	if !fits || len(r.scratch) == 0 {
+		return nil, fits
+	}
+	return r.scratch, true
+}
+
+// Rewrite returns the row as a JSON object in valid UTF-8 on one line, and the names of the
+// columns whose values did not fit and became null. Absent values are left out.
+func (r *Row) Rewrite() (data []byte, nulled []string, err error) {
+	out, sound := r.out[:0], utf8.Valid(r.raw)
+	r.nulled = r.nulled[:0]
+	for i := range r.plan.columns {
+		c, raw := &r.plan.columns[i], r.Raw(i)
+		if c.Hidden || len(raw) == 0 && !c.Key {
+			continue
+		}
+		out = append(out, r.plan.labels[i]...)
+		start, fits := len(out), true
+		if len(raw) > 0 {
+			out, fits = c.Convert(out, raw)
+		}
+		switch {
+		case !c.Key && !fits:
+			out, r.nulled = append(out[:start], "null"...), append(r.nulled, c.Name)
+		case !c.Key:
+		case !fits || !sound && !utf8.Valid(raw): // mending it could make two keys one
+			return nil, nil, badKey(c.Name, "a value that does not fit its type")
+		case len(out) > start && out[start] != 'n':
+		case c.Missing == "":
+			return nil, nil, badKey(c.Name, "no value")
+		default:
+			out = append(out[:start], c.Missing...)
+		}
+	}
+	if len(out) == 0 {
+		out = append(out, ',')
+	}
+	out[0] = '{'
+	r.out = append(out, '}')
+	if !sound {
+		return bytes.ToValidUTF8(r.out, []byte("\uFFFD")), r.nulled, nil
+	}
+	return r.out, r.nulled, nil
+}
+
+func badKey(column, problem string) error {
+	return failure.Config("A row has %s in %s, which is a key or cursor and cannot be null", problem, column).
+		Fix("Check that the connector's user may read that field, and correct the row in SAP.")
+}
