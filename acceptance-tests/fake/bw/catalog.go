@@ -66,7 +66,7 @@ func (s *System) register(def Service) *service {
 func (s *service) sets() []string {
 	sets := slices.Clone(s.Sets)
 	for _, p := range s.odps {
-		if sets = append(sets, p.set); !p.NoDelta {
+		if sets = append(sets, p.set); !p.noDelta {
 			sets = append(sets, p.DeltaSet)
 		}
 	}

@@ -36,13 +36,8 @@ func (f *Field) appendDate(b []byte, value string, options *Options) []byte {
 	if options.EscapeDates {
 		slash = `\/`
 	}
-	t := instant(value)
-	if f.Type == DateTime {
-		return fmt.Appendf(b, `"%sDate(%d)%s"`, slash, t.UnixMilli(), slash)
-	}
-	// OData V2 gives the local time's ticks, and then the offset in minutes.
-	_, offset := t.Zone()
-	return fmt.Appendf(b, `"%sDate(%d%+05d)%s"`, slash, t.UnixMilli()+int64(offset)*1000, offset/60, slash)
+	// Always in UTC: libraries disagree on whether the ticks beside another offset are local.
+	return fmt.Appendf(b, `"%sDate(%d%s)%[1]s"`, slash, instant(value).UnixMilli(), when(f.Type == DateTimeOffset, "+0000"))
 }
 
 // text is a value as Atom has it, which for most types is also the content of its JSON string.

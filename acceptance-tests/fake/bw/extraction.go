@@ -134,7 +134,7 @@ func (p *ODP) openExtraction(c *call, asked selection) (*extraction, *Fault) {
 		return nil, OpenFailed()
 	}
 	e := &extraction{id: p.newToken(), user: c.User, from: c.DeltaToken, records: p.rows, columns: p.columns,
-		tracked: !p.NoDelta && !c.options.IgnoreTracking}
+		tracked: !p.noDelta && !c.options.IgnoreTracking}
 	if e.from != "" {
 		if fault := p.openDelta(c, e); fault != nil {
 			return nil, fault

@@ -215,5 +215,5 @@ func instant(value string) time.Time {
 			return midnight
 		}
 	}
-	return midnight.Add(time.Duration(clock.UnixNano())).In(clock.Location())
+	return midnight.Add(time.Duration(clock.UnixNano()))
 }

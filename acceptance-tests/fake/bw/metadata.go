@@ -59,7 +59,7 @@ func (s *service) writeSchema(w *xmlWriter) {
 	for _, p := range s.odps {
 		w.entityType(p.set, p.declaredKey(), p.columns, true)()
 	}
-	tracking := slices.DeleteFunc(slices.Clone(s.odps), func(p *ODP) bool { return p.NoDelta })
+	tracking := slices.DeleteFunc(slices.Clone(s.odps), func(p *ODP) bool { return p.noDelta })
 	for _, p := range tracking {
 		name := p.association()
 		end := w.entityType(p.DeltaSet, linkColumns[:1], linkColumns, false)
@@ -82,7 +82,7 @@ func (s *service) writeSchema(w *xmlWriter) {
 	}
 	for _, p := range s.odps {
 		w.leaf("EntitySet", "Name", p.set, "EntityType", qualifier+p.set,
-			"sap:change-tracking", when(!p.NoDelta, "true"), "sap:maxpagesize", "2000000000")
+			"sap:change-tracking", when(!p.noDelta, "true"), "sap:maxpagesize", "2000000000")
 	}
 	for _, p := range tracking {
 		name := p.association()

@@ -38,7 +38,10 @@ type Provider struct {
 
 // ODP is a provider in a system: its rows, and its delta queue.
 type ODP struct {
-	definition
+	// The names that $metadata has. Read them only.
+	DeltaSet, SubscribedFunction, TerminateFunction string
+
+	noDelta bool
 	system  *System
 	service *service
 	serial  int
@@ -57,12 +60,6 @@ type ODP struct {
 	open      *extraction          // the latest, until its last package
 	polls     map[string]int
 	busy      int
-}
-
-// definition keeps the Provider's fields out of the ODP's exported API.
-type definition struct {
-	NoDelta                                         bool
-	DeltaSet, SubscribedFunction, TerminateFunction string
 }
 
 // record is a row or a change. Its values never change.
@@ -135,9 +132,11 @@ func (s *System) AddProvider(in Service, def Provider) *ODP {
 			Field{Name: EntityCounter, Type: Decimal, Precision: 37, NotFilterable: true})
 	}
 	p := &ODP{
-		definition: definition{def.NoDelta, named(def.DeltaSet, "DeltaLinksOf", "DLinksOf"),
-			named(def.SubscribedFunction, "SubscribedTo", "SubscrTo"), named(def.TerminateFunction, "TerminateDeltasFor", "TDeltFor")},
-		system: s, service: s.register(in), serial: len(s.odps), set: set, columns: columnsOf(fields...),
+		DeltaSet:           named(def.DeltaSet, "DeltaLinksOf", "DLinksOf"),
+		SubscribedFunction: named(def.SubscribedFunction, "SubscribedTo", "SubscrTo"),
+		TerminateFunction:  named(def.TerminateFunction, "TerminateDeltasFor", "TDeltFor"),
+		noDelta:            def.NoDelta,
+		system:             s, service: s.register(in), serial: len(s.odps), set: set, columns: columnsOf(fields...),
 		keyed: slices.ContainsFunc(fields, func(f Field) bool { return f.Key }),
 		index: map[string]*record{}, subscriptions: map[string]*subscription{}, terminated: map[string][]*link{},
 		positions: map[string]*position{}, polls: map[string]int{},

@@ -110,7 +110,7 @@ func (c *call) routeResource() *Fault {
 		switch {
 		case name == p.set:
 			c.Kind = DataRequest
-		case p.NoDelta:
+		case p.noDelta:
 			continue
 		case navigation != nil && navigation[1] == p.DeltaSet:
 			c.Kind, token = DataRequest, navigation[2]
@@ -136,7 +136,7 @@ func (c *call) routePackage(token string) *Fault {
 	c.Package = 1
 	if _, sent := c.Query["!deltatoken"]; sent || token != "" {
 		m := deltaToken.FindStringSubmatch(token)
-		if m == nil || c.odp.NoDelta {
+		if m == nil || c.odp.noDelta {
 			return badRequest("Invalid delta token %q", token)
 		}
 		c.DeltaToken = m[1] + m[2]
