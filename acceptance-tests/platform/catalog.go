@@ -78,7 +78,7 @@ func (s ConfiguredStream) KeyOf(r Record) string {
 }
 
 // Mode is a sync mode as Airbyte's UI offers it.
-type Mode struct{ source, destination string }
+type Mode struct{ Source, Destination string }
 
 // The modes. The zero Mode is the best that a stream supports: IncrementalDedup, or
 // IncrementalAppend without a key, or else FullRefreshOverwrite.
@@ -132,10 +132,10 @@ func (c Select) configure(stream Stream) (ConfiguredStream, error) {
 	default:
 		mode = IncrementalAppend
 	}
-	s := ConfiguredStream{Stream: stream, SyncMode: mode.source, DestinationSyncMode: mode.destination}
+	s := ConfiguredStream{Stream: stream, SyncMode: mode.Source, DestinationSyncMode: mode.Destination}
 	s.PrimaryKey, s.CursorField = s.Key(), s.Cursor()
-	if !slices.Contains(stream.SupportedSyncModes, mode.source) || s.dedups() && !keyed {
-		return s, fmt.Errorf("it does not support %s with %s", mode.source, mode.destination)
+	if !slices.Contains(stream.SupportedSyncModes, mode.Source) || s.dedups() && !keyed {
+		return s, fmt.Errorf("it does not support %s with %s", mode.Source, mode.Destination)
 	}
 	if len(c.Fields) == 0 {
 		return s, nil

@@ -23,12 +23,7 @@ func (t *table) load(s ConfiguredStream, records []Record, softDelete bool) {
 		t.byKey = map[string]Record{}
 	}
 	cursor := s.Cursor()
-	cursorType := newValueType(gjson.ParseBytes(s.Stream.JSONSchema))
-	for _, name := range cursor {
-		if cursorType != nil {
-			cursorType = cursorType.properties[name]
-		}
-	}
+	cursorType := s.Stream.columnType(cursor)
 	for _, r := range records {
 		key := s.KeyOf(r)
 		stored, exists := t.byKey[key]

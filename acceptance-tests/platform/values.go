@@ -136,3 +136,23 @@ func decimal(number gjson.Result) *apd.Decimal {
 	d.Reduce(d)
 	return d
 }
+
+// Misfit says why a value does not fit one of the stream's columns. It is empty if the value fits.
+func (s Stream) Misfit(column []string, value gjson.Result) string {
+	t := s.columnType(column)
+	if t == nil {
+		return "is undeclared"
+	}
+	return t.misfit(value)
+}
+
+// columnType is nil if the schema has no such path.
+func (s Stream) columnType(path []string) *valueType {
+	t := newValueType(gjson.ParseBytes(s.JSONSchema))
+	for _, name := range path {
+		if t = t.properties[name]; t == nil {
+			return nil
+		}
+	}
+	return t
+}
