@@ -24,7 +24,7 @@ type member struct{ start, nameEnd, value, end uint32 }
 
 func newRow(raw string) *row {
 	r := &row{raw: strings.TrimSpace(raw)}
-	if !r.isObject() {
+	if !strings.HasPrefix(r.raw, "{") {
 		return r
 	}
 	members := make([]member, 0, 32)
@@ -36,7 +36,7 @@ func newRow(raw string) *row {
 	return r
 }
 
-func (r *row) isObject() bool { return strings.HasPrefix(r.raw, "{") }
+func (r *row) isObject() bool { return r.members != nil }
 
 func (r *row) name(m member) string { return r.raw[m.start+1 : m.nameEnd] }
 

@@ -77,6 +77,9 @@ func TestSelect(t *testing.T) {
 	equal(t, "omitted", c.search(all).column("password"), nil)
 	equal(t, "no escapes", c.search(all+` WHERE nick = "O'\"N"`).code(), 400006)
 
+	c.Put(tenant.EmailAccounts, `{}`, `42`)
+	equal(t, "odd rows", slices.Sorted(slices.Values(c.search("SELECT email FROM emailAccounts").column("@this"))), []string{"42", "{}"})
+
 	c.Put(tenant.LiteAccounts, `{"UID":"b2"}`)
 	equal(t, "lite", c.search(all+" ORDER BY UID", "accountTypes", "full,lite").uids(), "abb2cd")
 }
