@@ -62,7 +62,7 @@ func (i Image) Launch(ctx context.Context, job Job) (int, error) {
 			return nil
 		})
 		if ctx.Err() != nil {
-			return exitKilled, nil
+			return exitKilled, nil //nolint:nilerr // The engine fails because the container was killed.
 		}
 		if err != nil {
 			return 0, err

@@ -17,7 +17,7 @@ import (
 var protocolSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
 	path, err := shared.Locate("airbyte/airbyte_protocol.yaml")
 	if err != nil && !shared.Required() {
-		return nil, nil //nolint:nilerr // A lone clone runs without this one check.
+		return nil, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {

@@ -121,6 +121,8 @@ func TestLive(t *testing.T) {
 		"unknown stream":    {live: suite.Live{Streams: []string{"row"}}, want: `no stream "row"; discover found 1, such as rows`, neverRun: "read full_refresh"},
 		"large stream":      {live: suite.Live{MaxRecords: 2}, want: "SKIP basic_read rows stopped after 2 sound records"},
 		"large and broken":  {live: suite.Live{MaxRecords: 2}, edits: []string{`{"id":1`, `{"id":"1"`}, want: "FAIL basic_read", neverRun: "read incremental"},
+		"one row missing":   {edits: []string{`"stream_state":{"at":1}`, `"stream_state":{"at":2}`}, want: "SKIP incremental rows 1 of 4 records after checkpoint 1"},
+		"many rows missing": {edits: []string{`"stream_state":{"at":1}`, `"stream_state":{"at":4}`}, want: "FAIL incremental rows rows: 3 records after checkpoint 1"},
 		"no consent":        {edits: bwCursor, want: "SKIP incremental rows it may start a subscription", neverRun: "read incremental"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -45,7 +45,7 @@ func (r *runner) testIncremental(ctx context.Context, c Case) (string, error) {
 			p.addf("read from checkpoint %d: %v", i+1, err)
 			break
 		}
-		p.wantAll(catalog, first.Records[first.States[i].RecordsBefore:], result.Records,
+		r.wantAll(&p, catalog, first.Records[first.States[i].RecordsBefore:], result.Records,
 			fmt.Sprintf("records after checkpoint %d are lost when a read resumes from it", i+1))
 		resumed++
 	}

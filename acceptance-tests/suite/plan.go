@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -169,12 +167,3 @@ func (l *loader) cases(kind string, test testEntry) []Case {
 	future.Kind, future.Bypass, future.FutureState = "future_state", test.Future.Bypass, l.read(test.Future.Path)
 	return []Case{c, future}
 }
-
-// problems collects what is wrong.
-type problems struct{ errs []error }
-
-func (p *problems) addf(format string, args ...any) {
-	p.errs = append(p.errs, fmt.Errorf(format, args...))
-}
-
-func (p *problems) err() error { return errors.Join(p.errs...) }

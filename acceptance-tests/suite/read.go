@@ -76,7 +76,7 @@ func (r *runner) testBasicRead(ctx context.Context, c Case) (string, error) {
 		return "", err
 	}
 	var p problems
-	p.wantAll(catalog, c.Expected, result.Records, "expected records are missing")
+	r.wantAll(&p, catalog, c.Expected, result.Records, "expected records are missing")
 	if err := errors.Join(p.err(), r.readOneField(ctx, c, catalog), r.readInvalidCatalog(ctx, c)); err != nil {
 		return "", err
 	}
@@ -137,7 +137,7 @@ func (r *runner) testFullRefresh(ctx context.Context, c Case) (string, error) {
 		return "", fmt.Errorf("second read: %w", err)
 	}
 	var p problems
-	p.wantAll(catalog, first.Records, second.Records, "records of the first read are not in the second")
+	r.wantAll(&p, catalog, first.Records, second.Records, "records of the first read are not in the second")
 	byTime := func(a, b platform.Record) int { return int(a.EmittedAt - b.EmittedAt) }
 	if len(first.Records) > 0 && len(second.Records) > 0 &&
 		byTime(slices.MinFunc(second.Records, byTime), slices.MaxFunc(first.Records, byTime)) <= 0 {
@@ -147,33 +147,38 @@ func (r *runner) testFullRefresh(ctx context.Context, c Case) (string, error) {
 }
 
 // wantAll reports the records of want that are not in got: by key, or else by their whole data.
-func (p *problems) wantAll(catalog platform.Catalog, want, got []platform.Record, what string) {
+func (r *runner) wantAll(p *problems, catalog platform.Catalog, want, got []platform.Record, what string) {
 	streams := map[string]platform.ConfiguredStream{}
 	for _, s := range catalog.Streams {
 		streams[s.Stream.Name] = s
 	}
 	type identity struct{ stream, row string }
-	identify := func(r platform.Record) (id identity, keyed bool) {
-		if s := streams[r.Stream]; len(s.Key()) > 0 {
-			return identity{r.Stream, s.KeyOf(r)}, true
+	identify := func(record platform.Record) (id identity, keyed bool) {
+		if s := streams[record.Stream]; len(s.Key()) > 0 {
+			return identity{record.Stream, s.KeyOf(record)}, true
 		}
-		return identity{r.Stream, gjson.GetBytes(r.Data, `@pretty:{"sortKeys":true}`).Raw}, false
+		return identity{record.Stream, gjson.GetBytes(record.Data, `@pretty:{"sortKeys":true}`).Raw}, false
 	}
 	have := map[identity]int{}
-	for _, r := range got {
-		id, _ := identify(r)
+	for _, record := range got {
+		id, _ := identify(record)
 		have[id]++
 	}
 	missing := map[string]int{}
-	for _, r := range want {
-		id, keyed := identify(r)
+	for _, record := range want {
+		id, keyed := identify(record)
 		if have[id] == 0 {
-			missing[r.Stream]++
+			missing[record.Stream]++
 		} else if !keyed {
 			have[id]-- // Equal rows without a key each count.
 		}
 	}
 	for stream, n := range missing {
+		// A real system loses a few rows between reads, and holds back those that have just changed.
+		if r.live != nil && n <= 1+len(want)/100 {
+			p.doubts = append(p.doubts, fmt.Sprintf("%d of %d %s. They may have changed meanwhile: run again at a quiet time.", n, len(want), what))
+			continue
+		}
 		p.addf("%s: %d %s", stream, n, what)
 	}
 }

@@ -96,7 +96,7 @@ func (p *problems) checkSecret(n node) {
 	marked := n.schema.Get("airbyte_secret")
 	canHold := !n.has("const") && !slices.ContainsFunc([]string{"boolean", "object", "array"}, n.is)
 	switch {
-	case marked.Exists() && !(canHold && marked.Bool()):
+	case marked.Exists() && (!canHold || !marked.Bool()):
 		p.addf("%s: airbyte_secret, even false, makes a secret, and suits only a string or number", n.path)
 	case !marked.Exists() && canHold && slices.Contains(secretNames, strings.ToLower(n.name)):
 		p.addf("%s: a property of this name must be airbyte_secret", n.path)

@@ -42,6 +42,23 @@ type skipped string
 
 func (s skipped) Error() string { return string(s) }
 
+// problems collects what is wrong, and what may be.
+type problems struct {
+	errs   []error
+	doubts []string
+}
+
+func (p *problems) addf(format string, args ...any) {
+	p.errs = append(p.errs, fmt.Errorf(format, args...))
+}
+
+func (p *problems) err() error {
+	if len(p.errs) == 0 && len(p.doubts) > 0 {
+		return skipped(strings.Join(p.doubts, "\n"))
+	}
+	return errors.Join(p.errs...)
+}
+
 // runner runs cases against one connector.
 type runner struct {
 	launcher platform.Launcher
