@@ -51,7 +51,7 @@ func (p *problems) checkStream(s platform.Stream) {
 	if len(s.SupportedSyncModes) == 0 {
 		p.addf("%s has no sync mode", s.Name)
 	}
-	if s.IsResumable != nil && s.SourceDefinedCursor == nil {
+	if s.IsResumable != nil && *s.IsResumable && s.SourceDefinedCursor == nil {
 		p.addf("%s has is_resumable without source_defined_cursor", s.Name)
 	}
 	paths := s.SourceDefinedPrimaryKey

@@ -30,11 +30,11 @@ type Outcome struct {
 }
 
 func (o Outcome) String() string {
-	detail := o.Detail
+	line := fmt.Sprintf("%s  %-42s %s", o.Verdict, o.Test, o.Detail)
 	if o.Verdict == Fail {
-		detail = "\n" + detail
+		line = fmt.Sprintf("%s  %s\n%s", o.Verdict, o.Test, o.Detail)
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s  %-42s %s", o.Verdict, o.Test, strings.ReplaceAll(detail, "\n", "\n      ")))
+	return strings.ReplaceAll(strings.TrimSpace(line), "\n", "\n      ")
 }
 
 // skipped is the reason why a test can give no verdict.
