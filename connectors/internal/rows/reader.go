@@ -129,6 +129,14 @@ func (r *Reader) Rows(plan *Plan, yield func(*Row) error) error {
 	})
 }
 
+// Parse makes a row of an object that is in memory already.
+func Parse(plan *Plan, object []byte) (*Row, error) {
+	var r Reader
+	r.dec.Reset(bytes.NewBuffer(object), Lenient)
+	r.row.use(plan)
+	return &r.row, r.readRow()
+}
+
 func (r *Reader) readRow() error {
 	if err := r.expect('{'); err != nil {
 		return err

@@ -1,0 +1,98 @@
+package gigya
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"airbyte-sap/connectors/internal/transport"
+)
+
+const (
+	slowestRate    = 0.5 // searches a second
+	longestPause   = time.Minute
+	longestAsked   = 4 * time.Minute // a cursor dies after five
+	recoveryEvery  = 10 * time.Second
+	recoveryFactor = 1.1
+)
+
+// budget paces all requests of the process evenly, because the site's live logins draw on the
+// same limit. After a refusal it pauses, halves the pace, and recovers slowly.
+type budget struct {
+	slots   chan struct{}
+	limiter *rate.Limiter
+	ceiling rate.Limit
+
+	mu      sync.Mutex
+	pause   time.Duration // the last one, if nothing has succeeded since
+	resume  time.Time
+	changed time.Time
+}
+
+func newBudget(perSecond float64, concurrent int) *budget {
+	ceiling := rate.Limit(perSecond)
+	return &budget{slots: make(chan struct{}, concurrent), limiter: rate.NewLimiter(ceiling, 1), ceiling: ceiling}
+}
+
+func (b *budget) enter(ctx context.Context) error {
+	select {
+	case b.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (b *budget) leave() { <-b.slots }
+
+// pace returns when the next request may leave.
+func (b *budget) pace(ctx context.Context) error {
+	for {
+		if err := b.limiter.Wait(ctx); err != nil {
+			return err
+		}
+		b.mu.Lock()
+		paused := time.Until(b.resume)
+		b.mu.Unlock()
+		if paused <= 0 {
+			return nil
+		}
+		if err := transport.Sleep(ctx, paused); err != nil {
+			return err
+		}
+	}
+}
+
+// slowDown takes note of a refusal, and returns when requests will go on.
+func (b *budget) slowDown(asked time.Duration, log *slog.Logger) time.Time {
+	b.mu.Lock()
+	now := time.Now()
+	isNews := !now.Before(b.resume) // requests that were in flight together count once
+	if isNews {
+		b.pause = min(max(2*b.pause, time.Second), longestPause)
+		b.resume = now.Add(max(transport.Jitter(b.pause), min(asked, longestAsked)))
+		b.changed = b.resume
+		b.limiter.SetLimit(max(b.limiter.Limit()/2, min(slowestRate, b.ceiling)))
+	}
+	resume := b.resume
+	b.mu.Unlock()
+	if isNews {
+		log.Warn(fmt.Sprintf("SAP's rate limit was reached. All streams pause for %s, then go on at %.1f searches a second.",
+			resume.Sub(now).Round(100*time.Millisecond), float64(b.limiter.Limit())))
+	}
+	return resume
+}
+
+func (b *budget) succeeded() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.pause = 0
+	if limit := b.limiter.Limit(); limit < b.ceiling && time.Since(b.changed) >= recoveryEvery {
+		b.limiter.SetLimit(min(limit*recoveryFactor, b.ceiling))
+		b.changed = time.Now()
+	}
+}

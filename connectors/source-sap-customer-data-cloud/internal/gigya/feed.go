@@ -1,0 +1,155 @@
+package gigya
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"airbyte-sap/connectors/internal/rows"
+	"airbyte-sap/connectors/internal/transport"
+	"airbyte-sap/protocol/failure"
+)
+
+// FeedRetention is how far back the change feed reaches, less an hour for the time that a sync takes to ask.
+const FeedRetention = 30*24*time.Hour - time.Hour
+
+// quietPages in a row, each under half the size of the largest, mean that the backlog is read. The
+// feed of a busy site is never empty, and its events carry no time.
+const quietPages = 20
+
+// Change is an event of the change feed.
+type Change struct {
+	UID, Operation string
+	// NewUID is where the account went, if the event says so.
+	NewUID string
+}
+
+// MayRemove is false for the operations that are known to leave the UID in place.
+func (c Change) MayRemove() bool { return c.Operation != "upsert" && c.Operation != "login" }
+
+// errFeedStuck is a feed that gives the same full page again, and no way to the next.
+var errFeedStuck = errors.New("accounts.stream.read repeats its first page")
+
+// FeedUnusable reports whether err means that this key or site cannot read the feed to its end.
+func FeedUnusable(err error) bool {
+	e, _ := errors.AsType[*Error](err)
+	return errors.Is(err, errFeedStuck) || isRefused(err) && strings.HasPrefix(e.method, "accounts.stream.")
+}
+
+// Changes delivers the events since a time, a page at a time. It may deliver older ones too, and
+// some twice.
+//
+// The sources disagree on whether since counts milliseconds or seconds. Milliseconds taken for
+// seconds lie in the future, so any event proves them right; without one, seconds get their turn.
+func (c *Client) Changes(ctx context.Context, since time.Time, deliver func([]Change) error) error {
+	found, err := c.feed(ctx, since.UnixMilli(), deliver)
+	if !found && (err == nil || FeedUnusable(err) && !IsDenied(err)) {
+		foundInSeconds, secondsErr := c.feed(ctx, since.Unix(), deliver)
+		if foundInSeconds || !FeedUnusable(secondsErr) {
+			err = secondsErr
+		}
+	}
+	return err
+}
+
+// feed starts over after a lost reply, since SAP may keep our place in the feed and have moved it.
+func (c *Client) feed(ctx context.Context, since int64, deliver func([]Change) error) (found bool, err error) {
+	err = transport.Retry(ctx, c.Log, func() error {
+		cursor, err := c.openFeed(ctx, since)
+		if err != nil {
+			return transport.Final(err)
+		}
+		return c.followFeed(ctx, cursor, func(changes []Change) error {
+			found = true
+			return transport.Final(deliver(changes))
+		})
+	})
+	return found, err
+}
+
+// ProbeFeed proves that the key may read the change feed.
+func (c *Client) ProbeFeed(ctx context.Context) error {
+	enough := errors.New("one page is proof enough")
+	if err := c.Changes(ctx, c.Now().Add(-time.Minute), func([]Change) error { return enough }); !errors.Is(err, enough) {
+		return err
+	}
+	return nil
+}
+
+func (c *Client) openFeed(ctx context.Context, since int64) (cursor string, err error) {
+	const method = "accounts.stream.create"
+	reply, err := c.call(ctx, request{
+		method: method, form: url.Values{"since": {strconv.FormatInt(since, 10)}},
+		member: func(r *rows.Reader, name string) error {
+			if name == "cursorId" {
+				return r.Decode(&cursor)
+			}
+			return r.Skip()
+		},
+	})
+	if err == nil && cursor == "" {
+		err = failure.Transient("%s gave no cursorId", reply.source(method)).Fix(askSupport)
+	}
+	return cursor, err
+}
+
+func (c *Client) followFeed(ctx context.Context, cursor string, deliver func([]Change) error) error {
+	var previous []Change
+	largest, quiet, moved := 0, 0, true
+	for quiet < quietPages {
+		changes, next, err := c.readFeed(ctx, cursor)
+		switch {
+		case err != nil || len(changes) == 0:
+			return err
+		case moved || !slices.Equal(changes, previous):
+		case len(changes) < c.PageSize:
+			return nil
+		default:
+			return failure.System("%w", errFeedStuck).Fix("Report this with the log.")
+		}
+		if err := deliver(changes); err != nil {
+			return err
+		}
+		if largest, quiet = max(largest, len(changes)), quiet+1; 2*len(changes) >= largest {
+			quiet = 0
+		}
+		// Without a new cursor the old one either moves on by itself or repeats its page.
+		if previous, moved = changes, next != "" && next != cursor; moved {
+			cursor = next
+		}
+	}
+	return nil
+}
+
+var feedPlan = rows.NewPlan(
+	rows.Column{Name: "uid", From: []string{"uid", "UID"}},
+	rows.Column{Name: "operation", From: []string{"operation", "type"}},
+	rows.Column{Name: "details"},
+)
+
+func (c *Client) readFeed(ctx context.Context, cursor string) (changes []Change, next string, err error) {
+	reply, err := c.call(ctx, request{
+		method: "accounts.stream.read", unrepeatable: true,
+		form:  url.Values{"cursorId": {cursor}, "limit": {strconv.Itoa(c.PageSize)}},
+		begin: func() { changes = nil },
+		member: func(r *rows.Reader, name string) error {
+			if name != "results" {
+				return r.Skip()
+			}
+			return r.Rows(feedPlan, func(row *rows.Row) error {
+				changes = append(changes, Change{
+					UID: string(rows.Unquote(row.Raw(0))), Operation: strings.ToLower(string(rows.Unquote(row.Raw(1)))),
+					NewUID: gjson.GetBytes(row.Raw(2), `#(path=="/uid").value`).Str,
+				})
+				return nil
+			})
+		},
+	})
+	return changes, strings.TrimSpace(reply.next), err
+}

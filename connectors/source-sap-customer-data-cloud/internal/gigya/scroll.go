@@ -1,0 +1,173 @@
+package gigya
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"airbyte-sap/connectors/internal/rows"
+	"airbyte-sap/protocol/failure"
+)
+
+const maxPasses = 6
+
+// Scroll is a query to be read whole.
+type Scroll struct {
+	Query
+	Plan *rows.Plan
+	// Row gets each row as it arrives, while its request still holds a slot: it must not call SAP.
+	Row func(*rows.Row) error
+	// Page is called after each page, and may call SAP.
+	Page func() error
+	// Total, if set, learns once how many rows to expect.
+	Total func(rows int64)
+}
+
+// Scroll delivers every row that matches from its start to its end, or fails. A row may come
+// twice only when a long scroll has to be read again.
+//
+// A pass that brings fewer rows than SAP counted either ended early or lost rows to deletions and
+// changes, and one more count cannot tell which. So a small query is read again in one request,
+// which nothing can interrupt. A large one is accepted when twice in a row no more rows are left
+// than the pass brought.
+func (c *Client) Scroll(ctx context.Context, s Scroll) error {
+	sc := scroller{client: c, Scroll: s, seen: newSeen()}
+	defer sc.seen.release()
+	var problem error
+	var atOnce, triedAtOnce, explained bool
+	for n := range maxPasses {
+		if n > 0 {
+			c.Log.Info(fmt.Sprintf("Reading a window again. %v.", problem))
+		}
+		p, err := sc.pass(ctx, atOnce)
+		switch {
+		case err != nil:
+			return err
+		case p.lost != nil:
+			problem, explained = fmt.Errorf("its cursor was lost: %w", p.lost), false
+			continue
+		case p.got >= p.want && (p.got > 0 || p.want != Unknown):
+			return nil
+		}
+		problem = p.shortfall()
+		if atOnce = !triedAtOnce && p.want <= MaxUncursored; atOnce {
+			triedAtOnce = true
+			continue
+		}
+		left, err := sc.count(ctx)
+		if err != nil {
+			return err
+		}
+		wasExplained := explained
+		if explained = left != Unknown && left <= p.got; explained && wasExplained {
+			return nil
+		}
+	}
+	return failure.Transient("SAP did not deliver all rows of a query in %d tries: %w", maxPasses, problem).
+		Fix("Run the sync again. If it lasts, run check, which shows whether the key may use cursors, and give SAP support the callId.")
+}
+
+type scroller struct {
+	client *Client
+	Scroll
+	seen *seen
+}
+
+// pass is one reading of a query.
+type pass struct {
+	got, want int64
+	last      string // names the last reply
+	lost      error  // why the cursor could not be followed
+}
+
+func (p pass) shortfall() error {
+	if p.want == Unknown {
+		return fmt.Errorf("%s gave neither rows nor a count", p.last)
+	}
+	return fmt.Errorf("%s ended after %d of %d rows", p.last, p.got, p.want)
+}
+
+func (s *scroller) pass(ctx context.Context, atOnce bool) (p pass, err error) {
+	before := int64(Unknown)
+	if s.Table.uncounted {
+		if before, err = s.count(ctx); err != nil {
+			return p, err
+		}
+	}
+	form, cursor := queryForm(s.text("LIMIT %d", s.client.PageSize), true), ""
+	if atOnce {
+		form = queryForm(s.text("LIMIT %d", MaxUncursored), false)
+	}
+	for {
+		reply, err := s.client.search(ctx, s.Table, form, s.sink(&p, cursor == ""))
+		// SAP does not say how it refuses an expired cursor. A refusal with another cause will
+		// come again when the query is opened anew.
+		if refusal, ok := errors.AsType[*Error](err); ok && cursor != "" && !refusal.isRateLimit() {
+			p.lost = refusal
+			return p, nil
+		}
+		if err != nil {
+			return p, err
+		}
+		p.last = reply.source(s.Table.method)
+		if err := s.Page(); err != nil {
+			return p, err
+		}
+		if cursor == "" {
+			if p.want, err = s.wanted(ctx, reply, before); err != nil {
+				return p, err
+			}
+		}
+		if atOnce || reply.next == "" || reply.next == cursor || reply.rows == 0 {
+			return p, nil
+		}
+		form, cursor = url.Values{"cursorId": {reply.next}}, reply.next
+	}
+}
+
+func (s *scroller) sink(p *pass, isFirstPage bool) sink {
+	return sink{
+		plan: s.Plan,
+		begin: func() {
+			if isFirstPage {
+				p.got = 0
+			}
+			s.seen.nextReply(isFirstPage)
+		},
+		row: func(row *rows.Row) error {
+			counted, delivered := s.seen.mark(row.Content())
+			if !counted {
+				p.got++
+			}
+			if delivered {
+				return nil
+			}
+			return s.Row(row)
+		},
+	}
+}
+
+// wanted is how many rows the pass must bring. Where the first page does not say, the lower of the
+// counts before and after it does, so that rows added in between are not waited for.
+func (s *scroller) wanted(ctx context.Context, first page, before int64) (want int64, err error) {
+	if want = first.totalOrUnknown(); want == Unknown {
+		if want, err = s.count(ctx); before != Unknown {
+			want = min(want, before)
+		}
+	}
+	if s.Total != nil && want != Unknown {
+		s.Total(want)
+		s.Total = nil
+	}
+	return want, err
+}
+
+// count is Unknown where SAP will not count. The end of the cursor is then all there is to go by.
+func (s *scroller) count(ctx context.Context) (int64, error) {
+	total, _, err := s.client.Count(ctx, s.Query)
+	if isRefused(err) && failure.Is(err, failure.KindSystem) {
+		return Unknown, nil
+	}
+	return total, err
+}

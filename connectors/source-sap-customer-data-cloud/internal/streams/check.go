@@ -1,0 +1,81 @@
+package streams
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"airbyte-sap/connectors/internal/transport"
+	"airbyte-sap/connectors/source-sap-customer-data-cloud/internal/gigya"
+	"airbyte-sap/protocol/failure"
+)
+
+// Check fails when no stream of people can be read. It only names the streams that are forbidden,
+// since the user may never select them.
+func (s *Site) Check(ctx context.Context) (string, error) {
+	ctx = transport.Impatient(ctx)
+	var notes []string
+	failed := map[string]error{}
+	searchable := false
+	for _, st := range s.streams() {
+		err := st.probe(&reading{site: s, client: s.Client, stream: st}, ctx)
+		switch {
+		case err == nil:
+			searchable = searchable || st.table != gigya.Table{}
+		case errors.Is(err, errNoSuchType), !searchable && !gigya.IsDenied(err):
+			return "", err
+		default:
+			failed[st.name] = err
+			notes = append(notes, fmt.Sprintf("Stream %s cannot be read: %v.", st.name, failure.From(err).Cause))
+		}
+	}
+	if !searchable {
+		return "", failed[accounts.name]
+	}
+	if len(notes) > 0 {
+		notes = append(notes, "Leave such a stream unselected, or extend the application's permission group.")
+	}
+	if s.DetectDeletions && failed[accounts.name] == nil {
+		notes = append(notes, s.deletionNotes(ctx, failed[auditLog.name] != nil)...)
+	}
+	return strings.Join(notes, " "), nil
+}
+
+func (s *Site) deletionNotes(ctx context.Context, auditFailed bool) (notes []string) {
+	if err := s.Client.ProbeFeed(ctx); err != nil {
+		notes = append(notes, fmt.Sprintf("%s (%v.)", withoutFeed, failure.From(err).Cause))
+	}
+	if auditFailed {
+		notes = append(notes, withoutAudit)
+	}
+	if len(notes) == 2 {
+		notes = append(notes, withoutBoth)
+	}
+	return notes
+}
+
+func (r *reading) probeTable(ctx context.Context) error {
+	return r.client.Probe(ctx, r.query(), r.stream.key[0])
+}
+
+func (r *reading) probeAudit(ctx context.Context) error {
+	return r.client.Probe(ctx, r.lastDay(), r.stream.key[0])
+}
+
+func (r *reading) probeDataStore(ctx context.Context) error {
+	if err := r.findDataStoreType(ctx); err != nil {
+		return err
+	}
+	return r.probeTable(ctx)
+}
+
+func (r *reading) probeConsents(ctx context.Context) error {
+	_, err := r.client.ConsentStatements(ctx)
+	return err
+}
+
+func (r *reading) probeSchema(ctx context.Context) error {
+	_, err := r.client.SchemaFields(ctx)
+	return err
+}

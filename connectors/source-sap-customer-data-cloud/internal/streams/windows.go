@@ -1,0 +1,140 @@
+package streams
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"airbyte-sap/connectors/source-sap-customer-data-cloud/internal/gigya"
+	"airbyte-sap/protocol/failure"
+)
+
+// span is a half-open stretch of time, in epoch milliseconds.
+type span struct{ from, to int64 }
+
+// sweep reads a span in windows, side by side, each with its own cursor. Only the end of the
+// unbroken run of finished windows is a position, so none depends on the order of SAP's rows.
+type sweep struct {
+	span
+	query func(span) gigya.Query
+	// cuts returns ascending ends for the next windows of what is left, at least one. They are only
+	// a hint: a bad one costs speed, never rows.
+	cuts func(ctx context.Context, left span) ([]int64, error)
+	// reached is told each new position, one call at a time.
+	reached func(position int64) error
+}
+
+func (r *reading) sweep(ctx context.Context, s sweep) error {
+	lanes, ctx := errgroup.WithContext(ctx)
+	lanes.SetLimit(r.client.Concurrent)
+	done := newFrontier(s.from, s.reached)
+	var err error
+	for left := s.span; left.from < left.to && err == nil; {
+		var cuts []int64
+		cuts, err = s.cuts(ctx, left)
+		for _, cut := range cuts {
+			window := span{left.from, cut}
+			left.from = cut
+			lanes.Go(func() error {
+				return failure.Guard(func() error {
+					if err := r.emit(ctx, s.query(window), nil); err != nil {
+						return err
+					}
+					return done.finish(window)
+				})
+			})
+		}
+		if err == nil {
+			err = ctx.Err()
+		}
+	}
+	// A lane's failure cancels the hint, and is the one to report.
+	if laneErr := lanes.Wait(); laneErr != nil {
+		return laneErr
+	}
+	return err
+}
+
+// frontier is the end of the unbroken run of finished windows.
+type frontier struct {
+	position chan int64 // taking it is the lock, which is held while stdout blocks
+	ahead    map[int64]int64
+	reached  func(int64) error
+}
+
+func newFrontier(start int64, reached func(int64) error) *frontier {
+	f := &frontier{position: make(chan int64, 1), ahead: map[int64]int64{}, reached: reached}
+	f.position <- start
+	return f
+}
+
+func (f *frontier) finish(window span) error {
+	position := <-f.position
+	defer func() { f.position <- position }()
+	f.ahead[window.from] = window.to
+	if window.from != position {
+		return nil
+	}
+	for next, ok := f.ahead[position]; ok; next, ok = f.ahead[position] {
+		delete(f.ahead, position)
+		position = next
+	}
+	return f.reached(position)
+}
+
+// windowRows is the size of a window: ten pages, or five near the end so that the lanes finish
+// together. It is one row short, since a full last page costs SAP's empty one after it.
+func (r *reading) windowRows(left int64) int {
+	pages := 10
+	if left < int64(20*r.client.Concurrent*r.client.PageSize) {
+		pages = 5
+	}
+	return min(pages*r.client.PageSize, gigya.MaxUncursored) - 1
+}
+
+// byTimestamp is a sweep over a field of epoch milliseconds. total is about how many rows it has.
+func (r *reading) byTimestamp(field string, whole span, total int64, also ...gigya.Condition) sweep {
+	s := sweep{span: whole, query: func(window span) gigya.Query {
+		return r.query(gigya.Between(field, window.from, window.to), gigya.And(also...))
+	}}
+	s.cuts = func(ctx context.Context, left span) ([]int64, error) {
+		if total != gigya.Unknown && total <= int64(r.windowRows(total))+1 {
+			return []int64{left.to}, nil // a small sync pays for no hint
+		}
+		sample, matching, err := r.client.Timestamps(ctx, s.query(left), field, gigya.MaxUncursored)
+		if err != nil {
+			return nil, err
+		}
+		return cutSample(left, sample, matching, r.windowRows(matching)), nil
+	}
+	return s
+}
+
+// cutSample cuts by rows and not by time, since most accounts of a real site changed lately or in one import.
+func cutSample(left span, sample []int64, matching int64, step int) []int64 {
+	isAll := int64(len(sample)) >= matching && (matching != gigya.Unknown || len(sample) < gigya.MaxUncursored)
+	if !slices.IsSorted(sample) {
+		slices.Sort(sample)
+		if !isAll {
+			// Each value now stands for many rows, if SAP picked them evenly. It may not have.
+			step = max(int(int64(step)*int64(len(sample))/max(matching, gigya.MaxUncursored)), step/8, 1)
+		}
+	}
+	var cuts []int64
+	for from := left.from; ; {
+		first, _ := slices.BinarySearch(sample, from)
+		i := first + step
+		if i >= len(sample) && !isAll && len(cuts) > 0 {
+			return cuts // the next sample goes on from here
+		}
+		if len(sample) == 0 || i >= len(sample) && isAll {
+			return append(cuts, left.to)
+		}
+		// Rows that share a millisecond cannot be split, and get a window to themselves.
+		from = min(max(sample[min(i, len(sample)-1)], from+1), left.to)
+		if cuts = append(cuts, from); from == left.to {
+			return cuts
+		}
+	}
+}
