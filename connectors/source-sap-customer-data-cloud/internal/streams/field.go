@@ -7,6 +7,7 @@ import (
 
 	"airbyte-sap/connectors/internal/rows"
 	"airbyte-sap/protocol/airbyte"
+	"airbyte-sap/protocol/source"
 )
 
 // field is a column of a stream.
@@ -87,19 +88,19 @@ func (s *Site) describe(st stream) airbyte.Stream {
 }
 
 // plan returns how to rewrite a stream's rows, and the fields to ask SAP for.
-func (s *Site) plan(st stream, selected func(column string) bool) (*rows.Plan, []string) {
+func (s *Site) plan(st stream, req source.ReadRequest) (*rows.Plan, []string) {
 	var columns []rows.Column
 	var asked []string
-	hasRest := slices.ContainsFunc(st.fields, func(f field) bool { return f.rest && selected(f.name) })
+	hasRest := slices.ContainsFunc(st.fields, func(f field) bool { return f.rest && req.Selected(f.name) })
 	for _, f := range st.fields {
 		k := s.kindOf(f)
 		c := rows.Column{Name: f.name, From: f.from, Convert: k.convert, Computed: f.computed, Rest: f.rest}
-		c.Key = f.name == st.cursor || slices.Contains(st.key, f.name)
+		c.Key = f.name == st.cursor && (req.Incremental || req.Selected(f.name)) || slices.Contains(st.key, f.name)
 		if c.Key && f.name != st.key[0] {
 			c.Missing = k.zero
 		}
 		// A deselected field must not turn up among the other fields.
-		if c.Hidden = !c.Key && !selected(f.name); c.Hidden && !hasRest {
+		if c.Hidden = !c.Key && !req.Selected(f.name); c.Hidden && !hasRest {
 			continue
 		}
 		if f.echoes {

@@ -68,6 +68,6 @@ func (s *Site) Read(ctx context.Context, req source.ReadRequest, out *source.Out
 		return failure.Config("It cannot be read incrementally").Fix("Choose full refresh for it.")
 	}
 	r := &reading{site: s, client: s.Client.Observed(out.Log, out.RateLimited), stream: all[i], req: req, out: out}
-	r.plan, r.asked = s.plan(r.stream, req.Selected)
+	r.plan, r.asked = s.plan(r.stream, req)
 	return r.stream.read(r, ctx)
 }
