@@ -15,6 +15,8 @@ import (
 type ReadRequest struct {
 	Stream      string
 	Incremental bool
+	// Deduplicated means that the destination keeps only the last row of each key.
+	Deduplicated bool
 
 	namespace *string
 	fields    map[string]ignored
@@ -38,8 +40,9 @@ const makeCatalog = "Make one with the catalog command, or refresh the connectio
 func loadCatalog(path string) ([]ReadRequest, error) {
 	var catalog struct {
 		Streams []struct {
-			SyncMode string `json:"sync_mode"`
-			Stream   struct {
+			SyncMode    string `json:"sync_mode"`
+			Destination string `json:"destination_sync_mode"`
+			Stream      struct {
 				airbyte.Descriptor
 				Schema struct {
 					Properties map[string]ignored `json:"properties"`
@@ -70,7 +73,7 @@ func loadCatalog(path string) ([]ReadRequest, error) {
 		}
 		seen[strings.ToLower(name)] = true
 		requests = append(requests, ReadRequest{
-			Stream: name, Incremental: mode == airbyte.Incremental,
+			Stream: name, Incremental: mode == airbyte.Incremental, Deduplicated: fold(entry.Destination) == "append_dedup",
 			namespace: entry.Stream.Namespace, fields: entry.Stream.Schema.Properties,
 		})
 	}

@@ -105,20 +105,17 @@ func (r *Row) Raw(column int) []byte {
 // Content is all of the row's values, for telling rows apart.
 func (r *Row) Content() []byte { return r.raw }
 
-// Value is a column's JSON as Rewrite would write it, or nil for null. It reports whether the value fits.
-func (r *Row) Value(column int) (value []byte, fits bool) {
-	c, raw := &r.plan.columns[column], r.Raw(column)
-	r.scratch, fits = r.scratch[:0], true
-	if len(raw) > 0 {
-		r.scratch, fits = c.Convert(r.scratch, raw)
+// Value is a column's converted value as text, without quotes. It is nil for null, and for a value
+// that does not fit.
+func (r *Row) Value(column int) (text []byte, fits bool) {
+	raw := r.Raw(column)
+	if len(raw) == 0 {
+		return nil, true
 	}
-	if fits && (len(r.scratch) == 0 || r.scratch[0] == 'n') {
-		r.scratch = append(r.scratch[:0], c.Missing...)
-	}
-	if !fits || len(r.scratch) == 0 {
+	if r.scratch, fits = r.plan.columns[column].Convert(r.scratch[:0], raw); !fits || r.scratch[0] == 'n' {
 		return nil, fits
 	}
-	return r.scratch, true
+	return Unquote(r.scratch), true
 }
 
 // Rewrite returns the row as a JSON object in valid UTF-8 on one line, and the names of the
