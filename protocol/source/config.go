@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,9 +122,9 @@ func (c *cleaner) explain(e *jsonschema.ValidationError) {
 	case *kind.Type:
 		c.mistake(path, "must be %s", typeNames[c.settings[path].Type])
 	case *kind.Minimum:
-		c.mistake(path, "must be at least %s", k.Want.RatString())
+		c.mistake(path, "must be at least %s", decimal(k.Want))
 	case *kind.Maximum:
-		c.mistake(path, "must be at most %s", k.Want.RatString())
+		c.mistake(path, "must be at most %s", decimal(k.Want))
 	case *kind.MaxLength:
 		c.mistake(path, "must have at most %d characters", k.Want)
 	case *kind.MaxItems:
@@ -139,6 +140,11 @@ func (c *cleaner) explain(e *jsonschema.ValidationError) {
 	default:
 		c.mistake(path, "breaks the spec's rule %q", strings.Join(k.KeywordPath(), "/"))
 	}
+}
+
+func decimal(r *big.Rat) string {
+	digits, _ := r.FloatPrec()
+	return r.FloatString(digits)
 }
 
 var typeNames = map[string]string{

@@ -77,6 +77,9 @@ func newSecret(value string) *secret {
 		for _, r := range value {
 			pattern.WriteString(spellings(r))
 		}
+		if len(value) < 4 && value == s.anchor { // a stand-in such as "x" must not riddle every word
+			return regexp.MustCompile(`\b` + value + `\b`)
+		}
 		return regexp.MustCompile(pattern.String())
 	})
 	return s
@@ -98,7 +101,7 @@ func spellings(r rune) string {
 	forms := []string{percent, unicode, entity, `\\*` + regexp.QuoteMeta(string(r))}
 	switch {
 	case r == ' ':
-		forms = append(forms, `\+`)
+		forms = append(forms, `\+`, "%(?:25)*2b")
 	case r == '+':
 		forms = append(forms, " ") // a form that was decoded once too often
 	case r < ' ':
