@@ -149,6 +149,8 @@ func (c *Client) send(ctx context.Context, r request) (reply, io.Closer, error) 
 // refusal returns the error that a reply stands for, or nil.
 func (c *Client) refusal(l link, resp *http.Response, body *bufio.Reader) error {
 	switch status := resp.StatusCode; {
+	case status >= 300 && status < 400 && c.logon.isProven(): // one service with a logon of its own
+		return failure.Config("%s answers with a redirect (HTTP %d), which the connector does not follow", l.path, status).Fix(noRedirects)
 	case status == http.StatusUnauthorized, status >= 300 && status < 400, resp.Header.Get("Sap-Err-Id") == "ICFLOGONREQUIRED":
 		return c.rejection(status)
 	case status == http.StatusAccepted:

@@ -96,8 +96,9 @@ func (d *delivery) add(row *rows.Row) {
 	d.rows, d.hash = d.rows+1, d.hash*31+maphash.Bytes(seed, row.Content())
 }
 
-var errPackageChanged = transport.Final(failure.Transient("it broke off, and SAP sent other rows when asked again").
-	Fix("Run the sync again: it restarts the extraction."))
+const restart = "Run the sync again: it restarts the extraction."
+
+var errPackageChanged = transport.Final(failure.Transient("it broke off, and SAP sent other rows when asked again").Fix(restart))
 
 func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, err error) {
 	var delivered delivery
@@ -126,6 +127,9 @@ func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, e
 			return err
 		})
 	})
+	if refusal, ok := errors.AsType[*Error](err); ok && delivered.rows > 0 && failure.Is(err, failure.KindSystem) {
+		err = failure.Transient("it broke off, and SAP refused to send it again: %w", refusal).Fix(restart)
+	}
 	return links, err
 }
 

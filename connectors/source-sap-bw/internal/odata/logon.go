@@ -29,10 +29,9 @@ func (l *logon) enter(ctx context.Context) (report func(error), err error) {
 	select {
 	case <-l.proven:
 	case l.turn <- struct{}{}:
-		select {
-		case <-l.proven:
+		if l.isProven() {
 			<-l.turn
-		default:
+		} else {
 			report = l.endTurn
 		}
 	case <-ctx.Done():
@@ -43,6 +42,15 @@ func (l *logon) enter(ctx context.Context) (report func(error), err error) {
 		return nil, *rejected
 	}
 	return report, nil
+}
+
+func (l *logon) isProven() bool {
+	select {
+	case <-l.proven:
+		return true
+	default:
+		return false
+	}
 }
 
 func (l *logon) noteRejection(err error) {
@@ -60,6 +68,8 @@ func (l *logon) endTurn(err error) {
 	<-l.turn
 }
 
+const noRedirects = "Set base_url to SAP's final HTTPS address, and let the service take Basic authentication (SICF) without single sign-on."
+
 func (c *Client) rejection(status int) error {
 	where := "SAP's default client, since client is not set"
 	if c.Client != "" {
@@ -74,7 +84,7 @@ func (c *Client) rejection(status int) error {
 		advice += " The service must allow Basic authentication (SICF)."
 	case status < 400:
 		answer += ", a redirect, which the connector does not follow"
-		advice = "Set base_url to SAP's final HTTPS address, and let the service take Basic authentication (SICF) without single sign-on."
+		advice = noRedirects
 	}
 	return failure.Config("%w of %s to %s (%s)", ErrLogon, c.Username, where, answer).Fix("%s", advice)
 }

@@ -90,7 +90,9 @@ func (c comparison) hull(column int) (h interval) {
 	low, high := c.literal, c.literal
 	if padded := c.literal.padded; padded != "" {
 		// Both spellings must lie inside. Filling the field keeps SAP from padding the end itself.
-		low.text = min(low.text, padded)
+		if low.text = padded; strings.Trim(padded, "0") == "" {
+			low.text = "" // 0 sorts before 0000
+		}
 		high.text += strings.Repeat("9", c.Length-len(high.text))
 	}
 	if c.operator&less == 0 {

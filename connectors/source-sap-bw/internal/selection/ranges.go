@@ -55,7 +55,7 @@ func (r Range) node(f field) (node, error) {
 	switch {
 	case isInterval && r.High == "":
 		return nil, failure.Config("OPTION %s has no HIGH", r.Option).Fix("Give HIGH, or use GE for an interval without an end.")
-	case !isInterval && r.High != "" && strings.Trim(r.High, "0") != "": // an initial HIGH is how SAP exports a single value
+	case !isInterval && r.High != "" && strings.Trim(r.High, "0.,:- ") != "": // an initial HIGH is how SAP exports a single value
 		return nil, failure.Config("OPTION %s takes no HIGH", r.Option).Fix("Use BT for an interval, or leave HIGH empty.")
 	}
 	var term node
@@ -75,6 +75,9 @@ func (r Range) node(f field) (node, error) {
 }
 
 func compare(f field, op operator, typed string) (comparison, error) {
+	if f.abap && typed == "" {
+		typed = string(initial[f.Kind])
+	}
 	l, err := parseLiteral(f.Column, typed)
 	switch {
 	case err != nil:
