@@ -44,10 +44,14 @@ func (e *Error) isStaleCredential() bool {
 	return e != nil && (e.code == 403025 || e.code == 403002 || e.code == 403004)
 }
 
+func hasCode(err error, code int64) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.code == code
+}
+
 // IsDenied reports whether SAP refused a call because this key or site may not use it.
 func IsDenied(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && (e.code == 403007 || e.code == 403036 || e.code == 400096)
+	return hasCode(err, 403007) || hasCode(err, 403036) || hasCode(err, 400096)
 }
 
 // AuditDenied reports whether it was the audit log that SAP denied.

@@ -1,6 +1,7 @@
 package gigya
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -30,47 +31,78 @@ type Change struct {
 	NewUID string
 }
 
+// MayRename is true for an operation that may have moved the account to a UID that it does not name.
+func (c Change) MayRename() bool { return c.MayRemove() && c.Operation != "delete" && c.NewUID == "" }
+
 // MayRemove is false for the operations that are known to leave the UID in place.
 func (c Change) MayRemove() bool { return c.Operation != "upsert" && c.Operation != "login" }
 
-// errFeedStuck is a feed that gives the same full page again, and no way to the next.
-var errFeedStuck = errors.New("accounts.stream.read repeats its first page")
-
-// FeedUnusable reports whether err means that this key or site cannot read the feed to its end.
+// FeedUnusable reports whether err means that this key or site does not let the feed be read to its end.
 func FeedUnusable(err error) bool {
-	e, _ := errors.AsType[*Error](err)
-	return errors.Is(err, errFeedStuck) || isRefused(err) && strings.HasPrefix(e.method, "accounts.stream.")
+	_, ok := errors.AsType[unusable](err)
+	return ok
 }
+
+type unusable struct{ error }
+
+func (u unusable) Unwrap() error { return u.error }
+
+const (
+	// backlog is more events than happen between opening a feed and its first read.
+	backlog = 100
+	// feedOpenings bounds the new starts after SAP has refused a feed's cursor.
+	feedOpenings = 3
+)
 
 // Changes delivers the events since a time, a page at a time. It may deliver older ones too, and
 // some twice.
 //
-// The sources disagree on whether since counts milliseconds or seconds. Milliseconds taken for
-// seconds lie in the future, so any event proves them right; without one, seconds get their turn.
+// The sources disagree on whether since counts milliseconds or seconds, so both are read.
+// Milliseconds taken for seconds lie in the future: only a backlog proves them right.
 func (c *Client) Changes(ctx context.Context, since time.Time, deliver func([]Change) error) error {
-	found, err := c.feed(ctx, since.UnixMilli(), deliver)
-	if !found && (err == nil || FeedUnusable(err) && !IsDenied(err)) {
-		foundInSeconds, secondsErr := c.feed(ctx, since.Unix(), deliver)
-		if foundInSeconds || !FeedUnusable(secondsErr) {
-			err = secondsErr
+	var unopened []error
+	for _, value := range []int64{since.UnixMilli(), since.Unix()} {
+		switch firstPage, opened, err := c.feed(ctx, value, deliver); {
+		case IsDenied(err) && !opened:
+			return unusable{err}
+		case !opened && (isRefused(err) || hasCode(err, 500001)): // SAP gives that one for bad input too
+			unopened = append(unopened, err)
+		case err != nil || firstPage >= backlog && len(unopened) == 0:
+			return err
 		}
 	}
-	return err
+	serverError := slices.IndexFunc(unopened, func(err error) bool { return !isRefused(err) })
+	switch {
+	case len(unopened) == 2 && serverError >= 0:
+		return unopened[serverError]
+	case serverError >= 0: // it may have been the right unit
+		return unusable{unopened[serverError]}
+	case len(unopened) == 2:
+		return unusable{unopened[0]}
+	}
+	return nil
 }
 
 // feed starts over after a lost reply, since SAP may keep our place in the feed and have moved it.
-func (c *Client) feed(ctx context.Context, since int64, deliver func([]Change) error) (found bool, err error) {
-	err = transport.Retry(ctx, c.Log, func() error {
-		cursor, err := c.openFeed(ctx, since)
-		if err != nil {
-			return transport.Final(err)
-		}
-		return c.followFeed(ctx, cursor, func(changes []Change) error {
-			found = true
-			return transport.Final(deliver(changes))
+func (c *Client) feed(ctx context.Context, since int64, deliver func([]Change) error) (firstPage int, opened bool, err error) {
+	var deliverErr error
+	for range feedOpenings {
+		err = transport.Retry(ctx, c.Log, func() error {
+			cursor, err := c.openFeed(ctx, since)
+			if err != nil {
+				return transport.Final(err)
+			}
+			opened = true
+			return c.followFeed(ctx, cursor, func(changes []Change) error {
+				firstPage, deliverErr = cmp.Or(firstPage, len(changes)), deliver(changes)
+				return transport.Final(deliverErr)
+			})
 		})
-	})
-	return found, err
+		if !opened || deliverErr != nil || !isRefused(err) {
+			return firstPage, opened, err
+		}
+	}
+	return firstPage, opened, unusable{err}
 }
 
 // ProbeFeed proves that the key may read the change feed.
@@ -111,7 +143,7 @@ func (c *Client) followFeed(ctx context.Context, cursor string, deliver func([]C
 		case len(changes) < c.PageSize:
 			return nil
 		default:
-			return failure.System("%w", errFeedStuck).Fix("Report this with the log.")
+			return unusable{failure.System("accounts.stream.read repeats a full page").Fix("Report this with the log.")}
 		}
 		if err := deliver(changes); err != nil {
 			return err

@@ -35,6 +35,8 @@ type Query struct {
 	Table  Table
 	Fields []string
 	Where  Condition
+	// Grows is for a query that new rows can enter while it is read. A window below the cap only shrinks.
+	Grows bool
 }
 
 func (q Query) text(clauses string, args ...any) string {

@@ -1,6 +1,7 @@
 package gigya
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,8 @@ type Scroll struct {
 //
 // A pass that brings fewer rows than SAP counted either ended early or lost rows to deletions and
 // changes, and one more count cannot tell which. So a small query is read again in one request,
-// which nothing can interrupt. A large one is accepted when twice in a row no more rows are left
-// than the pass brought.
+// which nothing can interrupt. A large one is accepted when twice in a row the count after
+// the pass explains the shortfall.
 func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 	sc := scroller{client: c, Scroll: s, seen: newSeen()}
 	defer sc.seen.release()
@@ -47,7 +48,7 @@ func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 		case p.lost != nil:
 			problem, explained = fmt.Errorf("its cursor was lost: %w", p.lost), false
 			continue
-		case p.got >= p.want && (p.got > 0 || p.want != Unknown):
+		case p.isWhole():
 			return nil
 		}
 		problem = p.shortfall()
@@ -60,7 +61,10 @@ func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 			return err
 		}
 		wasExplained := explained
-		if explained = left != Unknown && left <= p.got; explained && wasExplained {
+		if explained = p.isExplained(left, s.Grows); explained && wasExplained {
+			if left > p.got {
+				c.Log.Warn(fmt.Sprintf("Twice in a row %v, while rows were being added and removed. The missing ones count as removed.", problem))
+			}
 			return nil
 		}
 	}
@@ -79,6 +83,26 @@ type pass struct {
 	got, want int64
 	last      string // names the last reply
 	lost      error  // why the cursor could not be followed
+	// largest and latest are the sizes of pages that had rows.
+	largest, latest int
+	endsBare        bool // the last reply had neither results nor a count
+}
+
+func (p pass) isWhole() bool {
+	if p.want == Unknown {
+		return p.got > 0 && !p.endsBare
+	}
+	return p.got >= p.want
+}
+
+// isExplained reports whether removals account for the shortfall, given how many rows are left.
+// Where rows are added too no count can show that, so the shortfall must be slight and the pass
+// must have ended as a whole one does, on a page that is not full.
+func (p pass) isExplained(left int64, grows bool) bool {
+	if left == Unknown || p.want == Unknown {
+		return false
+	}
+	return left <= p.got || grows && left != p.want && p.latest < p.largest && (p.want-p.got)*100 <= p.want
 }
 
 func (p pass) shortfall() error {
@@ -110,7 +134,8 @@ func (s *scroller) pass(ctx context.Context, atOnce bool) (p pass, err error) {
 		if err != nil {
 			return p, err
 		}
-		p.last = reply.source(s.Table.method)
+		p.last, p.endsBare = reply.source(s.Table.method), !reply.hasResults && reply.total == nil
+		p.largest, p.latest = max(p.largest, reply.rows), cmp.Or(reply.rows, p.latest)
 		if err := s.Page(); err != nil {
 			return p, err
 		}

@@ -20,7 +20,8 @@ const Unknown = -1
 // page is one reply to a search.
 type page struct {
 	envelope
-	rows int
+	rows       int
+	hasResults bool
 }
 
 func (p page) totalOrUnknown() int64 {
@@ -50,13 +51,14 @@ func (c *Client) search(ctx context.Context, table Table, form url.Values, to si
 	p.envelope, err = c.call(ctx, request{
 		method: table.method, form: form,
 		begin: func() {
-			p.rows = 0
+			p.rows, p.hasResults = 0, false
 			to.begin()
 		},
 		member: func(r *rows.Reader, name string) error {
 			if name != "results" {
 				return r.Skip()
 			}
+			p.hasResults = true
 			return r.Rows(to.plan, func(row *rows.Row) error {
 				p.rows++
 				return to.row(row)

@@ -95,12 +95,7 @@ func (r *reading) accounts(ctx context.Context) error {
 func (c *changes) updates(ctx context.Context) error {
 	c.expect(c.total)
 	if c.saved == 0 {
-		// First, because an update moves such a row above the cap, never the other way.
-		expect := c.expect
-		if c.from() == 0 {
-			expect = nil // they are in the total
-		}
-		if err := c.emit(ctx, c.query(gigya.IsNull(updatedAt)), expect); err != nil {
+		if err := c.undated(ctx); err != nil {
 			return err
 		}
 	}
@@ -117,32 +112,44 @@ func (c *changes) updates(ctx context.Context) error {
 			return err
 		}
 	}
-	newest := c.query(gigya.Since(updatedAt, max(c.limit, c.from())))
-	if !c.req.Incremental {
-		// Last, so that a row that changed meanwhile may come twice but cannot be missed.
-		if err := c.emit(ctx, newest, nil); err != nil {
-			return err
-		}
-	}
-	return c.verifyEmpty(ctx, newest)
-}
-
-// verifyEmpty catches a key that may count rows but not filter them: SAP may hide a denied field
-// without an error, and the whole site would then pass for empty.
-func (c *changes) verifyEmpty(ctx context.Context, newest gigya.Query) error {
-	if c.from() > 0 || c.total <= 0 || c.emitted.Load() {
+	if c.req.Incremental {
 		return nil
 	}
-	all, _, err := c.client.Count(ctx, c.query())
-	if err != nil {
+	// Last, so that a row that changed meanwhile may come twice but cannot be missed.
+	newest := c.query(gigya.Since(updatedAt, max(c.limit, c.from())))
+	newest.Grows = true
+	return c.emit(ctx, newest, nil)
+}
+
+// undated reads the rows without a timestamp. They come first, because an update moves such a row
+// above the cap, and never the other way.
+func (c *changes) undated(ctx context.Context) error {
+	q := c.query(gigya.IsNull(updatedAt))
+	if c.from() > 0 {
+		return c.emit(ctx, q, c.expect) // the total has left them out
+	}
+	if err := c.emit(ctx, q, nil); err != nil {
 		return err
 	}
-	recent, _, err := c.client.Count(ctx, newest)
-	if err != nil || all <= 0 || recent != 0 {
+	return c.verifyFilterable(ctx)
+}
+
+// verifyFilterable catches a key that may count rows but not filter them: SAP may hide a denied
+// field without an error, and the whole site would then pass for empty.
+func (c *changes) verifyFilterable(ctx context.Context) error {
+	if c.total <= 0 || c.emitted.Load() {
+		return nil
+	}
+	dated, _, err := c.client.Count(ctx, c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli())))
+	if err != nil || dated != 0 {
+		return err
+	}
+	all, _, err := c.client.Count(ctx, c.query()) // the last rows may have been deleted since
+	if err != nil || all <= 0 {
 		return err
 	}
 	return failure.Config("SAP counts %d rows, but finds none by %s", all, updatedAt).
-		Fix("Give the application's permission group read access to that field. Then refresh the stream.")
+		Fix("Give the application's permission group read access to that field.")
 }
 
 // unread selects the accounts that belong in the warehouse and that this sync's updates left out.

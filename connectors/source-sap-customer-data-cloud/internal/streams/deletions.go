@@ -19,6 +19,8 @@ const (
 		"application key) stay in the warehouse. Allow accounts.stream.create and accounts.stream.read in the application's permission group."
 	withoutAudit = "Deletions are not taken from the audit log, so those that the change feed misses stay in the warehouse. " +
 		"Allow audit.search in the application's permission group."
+	feedUnread = "The change feed could not be read with certainty, so deletions that the audit log misses may stay in the warehouse for now. " +
+		"The next sync reads it again from the same place. If this lasts, give SAP support the callId."
 	withoutBoth  = "No deletion is detected at all, until one of those permissions is given."
 	refreshToFix = "To remove the accounts that were deleted in that gap, refresh the stream and remove its records."
 )
@@ -32,26 +34,30 @@ func (c *changes) deletions(ctx context.Context) error {
 	t := newTombstones(c)
 	denied := 0
 	for _, source := range []struct {
-		position *int64
-		next     int64
-		read     func(ctx context.Context, from time.Time) error
-		isDenied func(error) bool
-		without  string
+		position  *int64
+		next      int64
+		read      func(ctx context.Context, from time.Time) error
+		isSkipped func(error) bool
+		without   string
 	}{
 		{&c.state.FeedDeletions, c.limit, t.readFeed, gigya.FeedUnusable, withoutFeed},
 		{&c.state.AuditDeletions, c.limit - max(0, c.site.AuditLag-c.site.Lag).Milliseconds(), t.readAudit, gigya.AuditDenied, withoutAudit},
 	} {
 		err := source.read(ctx, time.UnixMilli(*source.position))
-		if source.isDenied(err) {
+		if err != nil && !source.isSkipped(err) {
+			return failure.In("Looking for deleted accounts", err)
+		}
+		if err := t.settle(ctx); err != nil {
+			return failure.In("Looking for deleted accounts", err)
+		}
+		switch {
+		case gigya.IsDenied(err):
 			denied++
 			c.out.Log.Warn(fmt.Sprintf("%s (%v.)", source.without, failure.From(err).Cause))
 			continue
-		}
-		if err == nil {
-			err = t.settle(ctx)
-		}
-		if err != nil {
-			return failure.In("Looking for deleted accounts", err)
+		case err != nil:
+			c.out.Log.Warn(fmt.Sprintf("%s (%v.)", feedUnread, failure.From(err).Cause))
+			continue
 		}
 		*source.position = max(*source.position, source.next)
 		if err := c.checkpoint(c.state); err != nil {
@@ -69,14 +75,24 @@ func (t *tombstones) readFeed(ctx context.Context, from time.Time) error {
 	if oldest := t.client.Now().Add(-gigya.FeedRetention); from.Before(oldest) {
 		since = oldest
 	}
+	var written []string
+	mayRename := false
 	err := t.client.Changes(ctx, since, func(changes []gigya.Change) error {
 		for _, change := range changes {
+			mayRename = mayRename || change.MayRename()
 			if change.MayRemove() {
 				t.suspect(change.NewUID, change.UID)
+			} else if change.Operation == "upsert" && len(written) < maxRemembered {
+				written = append(written, change.UID)
 			}
 		}
 		return t.settleFull(ctx)
 	})
+	if mayRename { // then any account that was written may be the renamed one
+		for _, id := range written {
+			t.suspect(id)
+		}
+	}
 	if err == nil && since.After(from) {
 		t.out.Log.Warn("The change feed was last read on " + from.UTC().Format(time.DateOnly) + ", and SAP keeps it for 30 days. " + refreshToFix)
 	}

@@ -2,6 +2,7 @@ package streams
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 	"unsafe"
 
@@ -37,10 +38,18 @@ func isSecretName(name []byte) bool {
 func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 	e := editor{drop: isSecret}
 	e.text = func(text string, depth int) string {
-		// SAP's methods take objects as JSON inside a string.
 		inner := strings.TrimSpace(text)
-		if !strings.HasPrefix(inner, "{") && !strings.HasPrefix(inner, "[") || !mayHold(isSecret, []byte(inner)) {
+		if !mayHold(isSecret, []byte(inner)) {
 			return text
+		}
+		// SAP's methods take objects as JSON inside a string, and addresses with their parameters.
+		if !strings.HasPrefix(inner, "{") && !strings.HasPrefix(inner, "[") {
+			return formField.ReplaceAllStringFunc(text, func(field string) string {
+				if name, _, _ := strings.Cut(field, "="); isSecret([]byte(name)) {
+					return name + "=[secret]"
+				}
+				return field
+			})
 		}
 		if !jsontext.Value(inner).IsValid(rows.Lenient) {
 			return "[secret]"
@@ -54,6 +63,8 @@ func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 		return e.before(then, dst, value)
 	}
 }
+
+var formField = regexp.MustCompile(`[\w.%-]+=[^&?#]*`)
 
 func mayHold(isSecret func([]byte) bool, value []byte) bool {
 	return isSecret(value) || bytes.Contains(value, []byte(`\u00`)) // a name may be spelled with escapes

@@ -47,7 +47,7 @@ func of(k kind, names ...string) []field {
 }
 
 // otherFields keeps what SAP adds to a table whose fields cannot be named.
-var otherFields = []field{{name: "other_fields", kind: object, rest: true, secret: isSecretName}}
+var otherFields = []field{{name: "other_fields", kind: object, rest: true, secret: isSecretName, echoes: true}}
 
 var accounts = stream{
 	name: "accounts", table: gigya.Accounts, key: []string{uid}, cursor: updatedAt,
@@ -91,12 +91,13 @@ var auditLog = stream{
 			{name: eventAt, kind: instant, from: []string{gigya.AuditTime}},
 			{name: "apikey", kind: text, from: []string{"apikey", "apiKey"}}, // a warehouse would fold two such columns into one
 		},
-		of(text, "endpoint", "uid", "userKey", "authType", "ip", "sourceIP", "XffFirstIp", "errCode"),
+		of(text, "endpoint", "uid", "authType", "ip", "sourceIP", "XffFirstIp", "errCode"),
 		[]field{
+			{name: "userKey", kind: text, echoes: true},
 			{name: "errMessage", kind: text, echoes: true},
 			{name: "errDetails", kind: text, echoes: true},
 			{name: "params", kind: objectOrText, secret: isSecretName, echoes: true},
-			{name: "httpReq", kind: object, secret: isSecretName},
+			{name: "httpReq", kind: object, secret: isSecretName, echoes: true},
 			{name: "userKeyDetails", kind: object},
 			{name: "userAgent", kind: objectOrText},
 		},

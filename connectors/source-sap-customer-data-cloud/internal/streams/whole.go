@@ -15,7 +15,11 @@ import (
 
 // The streams here are read whole each time: SAP is not known to filter them by time.
 
-func (r *reading) everything(ctx context.Context) error { return r.emit(ctx, r.query(), r.expect) }
+func (r *reading) everything(ctx context.Context) error {
+	all := r.query()
+	all.Grows = true
+	return r.emit(ctx, all, r.expect)
+}
 
 func (r *reading) dataStore(ctx context.Context) error {
 	if err := r.findDataStoreType(ctx); err != nil {
