@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"airbyte-sap/acceptance-tests/fake/wire"
@@ -21,6 +22,8 @@ const (
 	// A run that passes either of these will never end.
 	longestRun   = 2 * day
 	mostRequests = 5000
+	// mostChanges keeps a life small: changes cause requests, and requests cause changes.
+	mostChanges = 12
 )
 
 // run is one process of the connector. As its network, it holds every request to the limits.
@@ -30,6 +33,7 @@ type run struct {
 	weather weather
 	wire    wire.Transport
 	kill    context.CancelFunc
+	changes atomic.Int32
 
 	mu                 sync.Mutex
 	requests, inFlight int
@@ -51,7 +55,11 @@ func (l *life) command(name string, w weather, start func(context.Context) *plat
 	defer watchdog.Stop()
 
 	result := start(ctx)
-	l.tell("exit code %d after %d requests, with %d records (output %08x)", result.ExitCode, r.requests, len(result.Records), crc32.ChecksumIEEE(result.Stdout))
+	var checksum uint32
+	for _, record := range result.Records {
+		checksum += crc32.ChecksumIEEE(record.Data)
+	}
+	l.tell("exit code %d, with %d records (checksum %08x)", result.ExitCode, len(result.Records), checksum)
 	for _, f := range result.Errors {
 		l.tell("%s: %s", f.FailureType, f.Message)
 	}
@@ -166,7 +174,7 @@ func (r *run) admit(req *http.Request) {
 // ServeHTTP lets the data change just before SAP sees a request.
 func (r *run) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if every := r.weather.changeEvery; every > 0 {
-		if d := roll(r.life.seed, time.Now().UnixNano()); d.oneIn(every) {
+		if d := roll(r.life.seed, time.Now().UnixNano()); d.oneIn(every) && r.changes.Add(1) <= mostChanges {
 			r.life.change(d)
 		}
 	}

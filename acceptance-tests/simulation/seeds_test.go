@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
@@ -78,7 +80,8 @@ func TestSeeds(t *testing.T) {
 				}
 				if len(report.Problems) > 0 {
 					failed++
-					t.Errorf("seed %d: %s\nreplay: go test ./acceptance-tests/simulation -v -run TestSeeds/%s -seed %[1]d", n, report.Problems[0], c.name)
+					t.Errorf("seed %d: %s\nreplay: go test ./acceptance-tests/simulation -v -run TestSeeds/%s -seed %[1]d\nstory: %[4]s",
+						n, report.Problems[0], c.name, keep(t, fmt.Sprint(c.name, "-", n), report.Story))
 				}
 			}
 			for _, kind := range slices.Sorted(maps.Keys(tally)) {
@@ -92,8 +95,17 @@ func TestSeeds(t *testing.T) {
 	}
 }
 
+// keep saves a story that a replay may not repeat.
+func keep(t *testing.T, name string, story []string) string {
+	path := filepath.Join(os.TempDir(), "simulation-"+name+".txt")
+	if err := os.WriteFile(path, []byte(strings.Join(story, "\n")+"\n"), 0o600); err != nil {
+		t.Error(err)
+	}
+	return path
+}
+
 // TestReplay measures how often a seed gives the same story twice, down to each request's time and
-// each byte of output. Go's scheduler still decides between goroutines that are ready at one instant.
+// each record. Go's scheduler still decides between goroutines that are ready at one instant.
 func TestReplay(t *testing.T) {
 	steady(t)
 	count := max(*seeds/10, 20)
