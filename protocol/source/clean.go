@@ -182,7 +182,10 @@ func (c *cleaner) branch(s *setting, typed map[string]any, path string) (branch 
 	}
 	given := slices.Collect(maps.Keys(typed))
 	name, _ := spelling(given, tag)
-	chosen, _ := typed[name].(string)
+	chosen, isText := typed[name].(string)
+	if !isText && typed[name] != nil {
+		chosen = "?"
+	}
 	var choices []string
 	var fits []*setting
 	for _, b := range s.OneOf {

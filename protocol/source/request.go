@@ -23,10 +23,15 @@ type ReadRequest struct {
 	state     jsontext.Value
 }
 
-// Selected reports whether the user wants the column. A source still sends its key and cursor.
+// Selected reports whether the user wants the column.
 func (r ReadRequest) Selected(column string) bool {
 	_, ok := r.fields[column]
 	return ok || len(r.fields) == 0 // a catalog written by hand may leave the schema out
+}
+
+// SelectedKey is Selected for a key or cursor, which only a plain full refresh can do without.
+func (r ReadRequest) SelectedKey(column string) bool {
+	return r.Incremental || r.Deduplicated || r.Selected(column)
 }
 
 // ignored is a JSON value that is checked and dropped.

@@ -31,16 +31,20 @@ type Plan struct {
 	labels  []string // `,"name":`
 	index   map[string]int
 	rest    int
+	blank   string // stands in for a row without values, since Airbyte drops an empty record
 }
 
 const dropped = -1
 
 // NewPlan prepares the columns. Rows refer to them by their position in this list.
 func NewPlan(columns ...Column) *Plan {
-	p := &Plan{columns: columns, index: map[string]int{}, rest: dropped}
+	p := &Plan{columns: columns, index: map[string]int{}, rest: dropped, blank: ","}
 	for i, c := range columns {
 		label, _ := jsontext.AppendQuote([]byte(","), c.Name) // it mends the bad UTF-8 that it reports
 		p.labels = append(p.labels, string(label)+":")
+		if p.blank == "," && !c.Hidden {
+			p.blank = p.labels[i] + "null"
+		}
 		switch {
 		case c.Rest:
 			p.rest = i

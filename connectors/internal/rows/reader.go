@@ -197,8 +197,8 @@ var (
 	errTooDeep  = failure.Config("SAP sent a value nested deeper than the limit of %d levels", MaxDepth).Fix(shrinkRow)
 )
 
-// ErrMalformed is in the error for a reply that arrived, and is not the JSON that it should be.
-var ErrMalformed = errors.New("cut off or not the expected JSON")
+// ErrForeign is in the error for a reply that is something other than the expected JSON, and not just cut off.
+var ErrForeign = errors.New("not the expected JSON")
 
 func malformed(err error) error {
 	if known, ok := errors.AsType[*failure.Error](err); ok {
@@ -210,8 +210,11 @@ func malformed(err error) error {
 		}
 		err = e.Err
 	}
-	return failure.Transient("SAP's reply is %w (%s)", ErrMalformed, err.Error()).
-		Fix("Run the sync again. If it lasts, look for a proxy or gateway that alters replies.")
+	const advice = "Run the sync again. If it lasts, look for a proxy or gateway that alters replies."
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return failure.Transient("SAP's reply is empty or cut off").Fix(advice)
+	}
+	return failure.Transient("SAP's reply is %w: %w", ErrForeign, err).Fix(advice)
 }
 
 // meter stops the decoder before one endless value fills the memory.

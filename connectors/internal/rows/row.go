@@ -147,7 +147,7 @@ func (r *Row) Rewrite() (data []byte, nulled []string, err error) {
 		}
 	}
 	if len(out) == 0 {
-		out = append(out, ',')
+		out = append(out, r.plan.blank...)
 	}
 	out[0] = '{'
 	r.out = append(out, '}')

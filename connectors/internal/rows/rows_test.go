@@ -68,7 +68,7 @@ func TestRewrite(t *testing.T) {
 func TestRestGathersUnknownMembers(t *testing.T) {
 	plan := rows.NewPlan(rows.Column{Name: "a", Convert: rows.Verbatim}, rows.Column{Name: "b", Hidden: true}, rows.Column{Name: "rest", Rest: true, Convert: rows.Verbatim})
 	got, err := rewrite(plan, page(`{"x":null,"a":1,"b":2,"rest":[3]}`, `{"a":1}`, `{}`))
-	if diff := cmp.Diff([]string{`{"a":1,"rest":{"x":null,"rest":[3]}}`, `{"a":1}`, `{}`}, got); diff != "" || err != nil {
+	if diff := cmp.Diff([]string{`{"a":1,"rest":{"x":null,"rest":[3]}}`, `{"a":1}`, `{"a":null}`}, got); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
@@ -95,7 +95,7 @@ func TestNoCutOffOrMalformedReplyPasses(t *testing.T) {
 	}
 	for _, body := range bodies {
 		got, err := rewrite(plan, strings.NewReader(body))
-		if !errors.Is(err, rows.ErrMalformed) || !failure.Is(err, failure.KindTransient) {
+		if errors.Is(err, rows.ErrForeign) == strings.HasPrefix(whole, body) || !failure.Is(err, failure.KindTransient) {
 			t.Errorf("%s gave %v", body, err)
 		}
 		if len(got) > 0 && got[0] != `{"id":"a","at":12}` {
