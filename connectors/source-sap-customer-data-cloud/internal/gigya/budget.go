@@ -23,9 +23,9 @@ const (
 // budget paces all requests of the process evenly, because the site's live logins draw on the
 // same limit. After a refusal it pauses, halves the pace, and recovers slowly.
 type budget struct {
-	slots   chan struct{}
-	limiter *rate.Limiter
-	ceiling rate.Limit
+	slots, turn chan struct{}
+	limiter     *rate.Limiter
+	ceiling     rate.Limit
 
 	mu      sync.Mutex
 	pause   time.Duration // the last one, if nothing has succeeded since
@@ -35,36 +35,47 @@ type budget struct {
 
 func newBudget(perSecond float64, concurrent int) *budget {
 	ceiling := rate.Limit(perSecond)
-	return &budget{slots: make(chan struct{}, concurrent), limiter: rate.NewLimiter(ceiling, 1), ceiling: ceiling}
+	return &budget{slots: make(chan struct{}, concurrent), turn: make(chan struct{}, 1), limiter: rate.NewLimiter(ceiling, 1), ceiling: ceiling}
 }
 
-func (b *budget) enter(ctx context.Context) error {
+func acquire(ctx context.Context, places chan struct{}) error {
 	select {
-	case b.slots <- struct{}{}:
+	case places <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func (b *budget) leave() { <-b.slots }
+func (b *budget) enter(ctx context.Context) error { return acquire(ctx, b.slots) }
+func (b *budget) leave()                          { <-b.slots }
 
-// pace returns when the next request may leave.
-func (b *budget) pace(ctx context.Context) error {
+// pace returns when the next request may leave. Requests pass one at a time, and authorize comes
+// after any pause, so that no token grows stale in the queue and no wait for one bunches requests.
+func (b *budget) pace(ctx context.Context, authorize func() error) error {
+	if err := acquire(ctx, b.turn); err != nil {
+		return err
+	}
+	defer func() { <-b.turn }()
 	for {
-		if err := b.limiter.Wait(ctx); err != nil {
+		if paused := b.paused(); paused > 0 {
+			if err := transport.Sleep(ctx, paused); err != nil {
+				return err
+			}
+		}
+		if err := authorize(); err != nil {
 			return err
 		}
-		b.mu.Lock()
-		paused := time.Until(b.resume)
-		b.mu.Unlock()
-		if paused <= 0 {
-			return nil
-		}
-		if err := transport.Sleep(ctx, paused); err != nil {
+		if err := b.limiter.Wait(ctx); err != nil || b.paused() <= 0 {
 			return err
 		}
 	}
+}
+
+func (b *budget) paused() time.Duration {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return time.Until(b.resume)
 }
 
 // slowDown takes note of a refusal, and returns when requests will go on.

@@ -4,6 +4,7 @@ package gigya
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -146,7 +147,11 @@ func (c *Client) try(ctx context.Context, req request) (envelope, error) {
 	defer c.budget.leave()
 	form := url.Values{"apiKey": {c.APIKey}, "httpStatusCodes": {"true"}}
 	maps.Copy(form, req.form)
-	bearer, err := c.Credentials.authorize(ctx, c, form)
+	var bearer string
+	err := c.budget.pace(ctx, func() (err error) {
+		bearer, err = c.Credentials.authorize(ctx, c, form)
+		return err
+	})
 	if err != nil {
 		return envelope{}, err
 	}
@@ -157,10 +162,6 @@ func (c *Client) try(ctx context.Context, req request) (envelope, error) {
 	post.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if bearer != "" {
 		post.Header.Set("Authorization", "Bearer "+bearer)
-	}
-	// Last of all, or requests that waited for the same token would leave together.
-	if err := c.budget.pace(ctx); err != nil {
-		return envelope{}, err
 	}
 	resp, err := c.http.Do(post)
 	if err != nil {
@@ -192,8 +193,11 @@ func (c *Client) receive(req request, resp *http.Response) (envelope, error) {
 	if !reply.time.IsZero() {
 		c.clock.ahead.Store(int64(time.Until(reply.time)))
 	}
-	switch {
-	case reply.code != nil && *reply.code != 0, reply.code == nil && resp.StatusCode != http.StatusOK:
+	switch status := resp.StatusCode; {
+	case reply.code == nil && status >= 400 && status != http.StatusTooManyRequests && failure.Is(err, failure.KindTransient) && !errors.Is(err, rows.ErrForeign):
+		// It may have been a refusal that passes, such as the rate limit's.
+		err = failure.In(fmt.Sprintf("HTTP %d", status), err)
+	case reply.code != nil && *reply.code != 0, reply.code == nil && status != http.StatusOK:
 		return reply, newError(req.method, reply, resp)
 	case err == nil && reply.code == nil:
 		err = failure.Transient("The reply has no errorCode, so it is not SAP's").Fix(checkProxy)

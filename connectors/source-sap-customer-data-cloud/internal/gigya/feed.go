@@ -1,7 +1,6 @@
 package gigya
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -20,9 +19,15 @@ import (
 // FeedRetention is how far back the change feed reaches, less an hour for the time that a sync takes to ask.
 const FeedRetention = 30*24*time.Hour - time.Hour
 
-// quietPages in a row, each under half the size of the largest, mean that the backlog is read. The
-// feed of a busy site is never empty, and its events carry no time.
-const quietPages = 20
+const (
+	feedPage = 1000
+	// The feed of a busy site is never empty, and its events carry no time. So the backlog counts
+	// as read after quietPages in a row that have only a trickle, or under half of the largest page.
+	quietPages = 20
+	trickle    = 50
+	// maxPartPages in a row that are neither full nor quiet are a feed without an end in sight.
+	maxPartPages = 1000
+)
 
 // Change is an event of the change feed.
 type Change struct {
@@ -48,7 +53,7 @@ type unusable struct{ error }
 func (u unusable) Unwrap() error { return u.error }
 
 const (
-	// backlog is more events than happen between opening a feed and its first read.
+	// backlog is more events than happen in a second.
 	backlog = 100
 	// feedOpenings bounds the new starts after SAP has refused a feed's cursor.
 	feedOpenings = 3
@@ -62,12 +67,12 @@ const (
 func (c *Client) Changes(ctx context.Context, since time.Time, deliver func([]Change) error) error {
 	var unopened []error
 	for _, value := range []int64{since.UnixMilli(), since.Unix()} {
-		switch firstPage, opened, err := c.feed(ctx, value, deliver); {
+		switch hasBacklog, opened, err := c.feed(ctx, value, deliver); {
 		case IsDenied(err) && !opened:
 			return unusable{err}
 		case !opened && (isRefused(err) || hasCode(err, 500001)): // SAP gives that one for bad input too
 			unopened = append(unopened, err)
-		case err != nil || firstPage >= backlog && len(unopened) == 0:
+		case err != nil || hasBacklog && len(unopened) == 0:
 			return err
 		}
 	}
@@ -84,25 +89,29 @@ func (c *Client) Changes(ctx context.Context, since time.Time, deliver func([]Ch
 }
 
 // feed starts over after a lost reply, since SAP may keep our place in the feed and have moved it.
-func (c *Client) feed(ctx context.Context, since int64, deliver func([]Change) error) (firstPage int, opened bool, err error) {
+func (c *Client) feed(ctx context.Context, since int64, deliver func([]Change) error) (hasBacklog, opened bool, err error) {
 	var deliverErr error
 	for range feedOpenings {
 		err = transport.Retry(ctx, c.Log, func() error {
+			began, isFirst := time.Now(), true
 			cursor, err := c.openFeed(ctx, since)
 			if err != nil {
 				return transport.Final(err)
 			}
 			opened = true
 			return c.followFeed(ctx, cursor, func(changes []Change) error {
-				firstPage, deliverErr = cmp.Or(firstPage, len(changes)), deliver(changes)
+				if isFirst {
+					hasBacklog, isFirst = float64(len(changes)) >= backlog*max(1, time.Since(began).Seconds()), false
+				}
+				deliverErr = deliver(changes)
 				return transport.Final(deliverErr)
 			})
 		})
 		if !opened || deliverErr != nil || !isRefused(err) {
-			return firstPage, opened, err
+			return hasBacklog, opened, err
 		}
 	}
-	return firstPage, opened, unusable{err}
+	return hasBacklog, opened, unusable{err}
 }
 
 // ProbeFeed proves that the key may read the change feed.
@@ -133,26 +142,30 @@ func (c *Client) openFeed(ctx context.Context, since int64) (cursor string, err 
 
 func (c *Client) followFeed(ctx context.Context, cursor string, deliver func([]Change) error) error {
 	var previous []Change
-	largest, quiet, moved := 0, 0, true
+	largest, quiet, partPages, moved := 0, 0, 0, true
 	for quiet < quietPages {
 		changes, next, err := c.readFeed(ctx, cursor)
-		switch {
+		// Without a new cursor the old one either moves on by itself or repeats its page.
+		moves := next != "" && next != cursor
+		switch repeats := !moved && !moves && slices.Equal(changes, previous); {
 		case err != nil || len(changes) == 0:
 			return err
-		case moved || !slices.Equal(changes, previous):
-		case len(changes) < c.PageSize:
+		case repeats && len(changes) < feedPage:
 			return nil
-		default:
-			return unusable{failure.System("accounts.stream.read repeats a full page").Fix("Report this with the log.")}
+		case repeats || partPages == maxPartPages:
+			return unusable{failure.System("accounts.stream.read comes to no end").Fix("Report this with the log.")}
 		}
 		if err := deliver(changes); err != nil {
 			return err
 		}
-		if largest, quiet = max(largest, len(changes)), quiet+1; 2*len(changes) >= largest {
+		largest, quiet, partPages = max(largest, len(changes)), quiet+1, partPages+1
+		if len(changes) >= max(largest/2, trickle) {
 			quiet = 0
 		}
-		// Without a new cursor the old one either moves on by itself or repeats its page.
-		if previous, moved = changes, next != "" && next != cursor; moved {
+		if len(changes) >= feedPage/2 {
+			partPages = 0
+		}
+		if previous, moved = changes, moves; moves {
 			cursor = next
 		}
 	}
@@ -168,7 +181,7 @@ var feedPlan = rows.NewPlan(
 func (c *Client) readFeed(ctx context.Context, cursor string) (changes []Change, next string, err error) {
 	reply, err := c.call(ctx, request{
 		method: "accounts.stream.read", unrepeatable: true,
-		form:  url.Values{"cursorId": {cursor}, "limit": {strconv.Itoa(c.PageSize)}},
+		form:  url.Values{"cursorId": {cursor}, "limit": {strconv.Itoa(feedPage)}},
 		begin: func() { changes = nil },
 		member: func(r *rows.Reader, name string) error {
 			if name != "results" {

@@ -21,7 +21,7 @@ const tokenMargin = time.Minute
 type oauth struct {
 	config  clientcredentials.Config
 	conceal func(secret string)
-	// cache holds the token, or nil. Taking it is the lock, so that one fetch serves all who wait.
+	// cache holds the token, or nil. Taking it is the lock, which is held during a fetch.
 	cache chan *oauth2.Token
 }
 

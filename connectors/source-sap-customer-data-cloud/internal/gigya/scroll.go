@@ -48,7 +48,7 @@ func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 		case p.lost != nil:
 			problem, explained = fmt.Errorf("its cursor was lost: %w", p.lost), false
 			continue
-		case p.isWhole():
+		case p.isWhole(atOnce):
 			return nil
 		}
 		problem = p.shortfall()
@@ -88,9 +88,11 @@ type pass struct {
 	endsBare        bool // the last reply had neither results nor a count
 }
 
-func (p pass) isWhole() bool {
+// isWhole has only the end of a cursor to go by where SAP gives no count. It then believes an
+// empty list only from the request without a cursor, which comes second, and nothing else from that.
+func (p pass) isWhole(isUncursored bool) bool {
 	if p.want == Unknown {
-		return p.got > 0 && !p.endsBare
+		return !p.endsBare && isUncursored == (p.got == 0)
 	}
 	return p.got >= p.want
 }

@@ -140,15 +140,17 @@ func (c *changes) verifyFilterable(ctx context.Context) error {
 	if c.total <= 0 || c.emitted.Load() {
 		return nil
 	}
-	dated, _, err := c.client.Count(ctx, c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli())))
-	if err != nil || dated != 0 {
-		return err
+	dated := c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli()))
+	for range 2 { // rows come and go between the counts
+		found, _, err := c.client.Count(ctx, dated)
+		if err != nil || found != 0 {
+			return err
+		}
+		if c.total, _, err = c.client.Count(ctx, c.query()); err != nil || c.total <= 0 {
+			return err
+		}
 	}
-	all, _, err := c.client.Count(ctx, c.query()) // the last rows may have been deleted since
-	if err != nil || all <= 0 {
-		return err
-	}
-	return failure.Config("SAP counts %d rows, but finds none by %s", all, updatedAt).
+	return failure.Config("SAP counts %d rows, but finds none by %s", c.total, updatedAt).
 		Fix("Give the application's permission group read access to that field.")
 }
 

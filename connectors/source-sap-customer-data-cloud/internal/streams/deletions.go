@@ -92,8 +92,12 @@ func (t *tombstones) readFeed(ctx context.Context, from time.Time) error {
 		for _, id := range written {
 			t.suspect(id)
 		}
+		if len(written) == maxRemembered {
+			t.out.Log.Warn("An account was renamed or merged, and the change feed is too long to find its new UID. " +
+				"If that account is missing, refresh the stream.")
+		}
 	}
-	if err == nil && since.After(from) {
+	if !gigya.IsDenied(err) && since.After(from) {
 		t.out.Log.Warn("The change feed was last read on " + from.UTC().Format(time.DateOnly) + ", and SAP keeps it for 30 days. " + refreshToFix)
 	}
 	return err

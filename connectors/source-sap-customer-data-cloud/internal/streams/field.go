@@ -69,6 +69,9 @@ func convertInstant(dst, value []byte) ([]byte, bool) {
 	// Go also takes an hour of one digit and a comma before the fraction, which RFC 3339 does not.
 	var t time.Time
 	fits := t.UnmarshalText(dst[start:]) == nil && text[len("2006-01-02T15")] == ':' && bytes.IndexByte(text, ',') < 0
+	if _, offset := t.Zone(); dst[len(dst)-1] != 'Z' { // and any digits as an offset
+		fits = fits && max(offset, -offset) <= 18*60*60 && dst[len(dst)-2] < '6'
+	}
 	return append(dst, '"'), fits
 }
 
@@ -95,12 +98,13 @@ func (s *Site) plan(st stream, req source.ReadRequest) (*rows.Plan, []string) {
 	for _, f := range st.fields {
 		k := s.kindOf(f)
 		c := rows.Column{Name: f.name, From: f.from, Convert: k.convert, Computed: f.computed, Rest: f.rest}
-		c.Key = f.name == st.cursor && (req.Incremental || req.Selected(f.name)) || slices.Contains(st.key, f.name)
+		isKey := slices.Contains(st.key, f.name)
+		c.Key = isKey && req.SelectedKey(f.name) || f.name == st.cursor && (req.Incremental || req.Selected(f.name))
 		if c.Key && f.name != st.key[0] {
 			c.Missing = k.zero
 		}
-		// A deselected field must not turn up among the other fields.
-		if c.Hidden = !c.Key && !req.Selected(f.name); c.Hidden && !hasRest {
+		// A deselected key still tells rows apart, and no deselected field may turn up among the other fields.
+		if c.Hidden = !c.Key && !req.Selected(f.name); c.Hidden && !isKey && !hasRest {
 			continue
 		}
 		if f.echoes {
