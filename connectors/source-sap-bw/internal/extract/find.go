@@ -113,8 +113,8 @@ func notFound(c Config, l *listing) error {
 		advice = "The nearest names are " + strings.Join(selection.Nearest(typed, names), ", ") + ". " + advice
 	}
 	problem := failure.Config
-	if slices.ContainsFunc(l.broken, func(err error) bool { return failure.Is(err, failure.KindTransient) }) {
-		problem = failure.Transient // it may be in a service that is down for now
+	if len(l.unseen) > 0 || slices.ContainsFunc(l.broken, func(err error) bool { return failure.Is(err, failure.KindTransient) }) {
+		problem = failure.Transient // it may be in a service that is down or slow for now
 	}
 	where := "No service in the catalog has"
 	if c.Service != "" {

@@ -121,7 +121,7 @@ func (r *reading) changes(ctx context.Context, position queueState, before []oda
 		return position, err
 	}
 	if later := before[indexOf(before, position.Token)+1:]; len(later) > 0 {
-		fetched := later[0].Created().Add(-time.Duration(position.Zone) * time.Second)
+		fetched := position.utc(later[0])
 		if r.client.Now().Sub(fetched) > r.system.Retention {
 			return position, failure.Config("Changes that an earlier attempt fetched on %s never reached the warehouse, and after delta_retention_hours (%g) SAP may have purged them",
 				fetched.Format(time.RFC3339), r.system.Retention.Hours()).
@@ -130,20 +130,31 @@ func (r *reading) changes(ctx context.Context, position queueState, before []oda
 		r.out.Log.Info("Reading changes again that an earlier attempt fetched but did not deliver.")
 	}
 	r.origin = position.Token
-	for {
+	for hasResumed := false; ; {
 		began := r.client.Now()
 		reached, err := r.delta(ctx, position.Token, before)
 		switch at := indexOf(before, reached.Token); {
 		case err != nil || reached.Token == position.Token:
 			return position, err
-		case at < 0:
-			return measured(reached, began), nil
-		case at < indexOf(before, position.Token):
+		case at >= 0 && (hasResumed || at < indexOf(before, position.Token)):
 			return position, failure.System("SAP's delta after %s ends at the earlier token %s", position.Token, reached.Token).Fix("Report this with the log.")
+		case at >= 0:
+		case hasResumed || !position.utc(reached).Before(began.Add(-clockSlack)):
+			return measured(reached, began), nil
+		default:
+			hasResumed = true // an attempt that broke off made it, and SAP did not list it then
 		}
 		// A replay may reach no further than the attempt that it repeats.
 		position.Token = reached.Token
 	}
+}
+
+// clockSlack is for the two clocks that count in whole seconds.
+const clockSlack = 2 * time.Second
+
+// utc is when SAP made a token.
+func (q queueState) utc(l odata.DeltaLink) time.Time {
+	return l.Created().Add(-time.Duration(q.Zone) * time.Second)
 }
 
 // delta reads the changes after a token, and returns the token that they end at.
@@ -151,7 +162,7 @@ func (r *reading) delta(ctx context.Context, from string, before []odata.DeltaLi
 	token, err := r.extract(ctx, odata.Extraction{Set: r.set, After: from}, r.images(true))
 	// What SAP answers to a token that has just gone stale is not known, so it is checked again.
 	links, listErr := r.client.DeltaLinks(ctx, r.set)
-	if listErr == nil && (err != nil || token == "" || indexOf(links, token) < 0) {
+	if listErr == nil {
 		if staleErr := r.verifySubscription(ctx, from, links); failure.Is(staleErr, failure.KindConfig) || err == nil {
 			err = staleErr
 		}

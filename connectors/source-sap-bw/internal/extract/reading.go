@@ -56,7 +56,7 @@ func newReading(s *System, p *provider, req source.ReadRequest, out *source.Outp
 		return len(columns) - 1
 	}
 	r.cursorAt = own(cursorColumn, p.whyFull == "" && (req.Incremental || req.Selected(cursorColumn)))
-	r.rowIDAt = own(rowIDColumn, p.isKeylessQueue())
+	r.rowIDAt = own(rowIDColumn, p.isKeylessQueue() && req.SelectedKey(rowIDColumn))
 	r.deletedAt = own(airbyte.DeletedAt, p.isKeyedQueue())
 	r.plan = rows.NewPlan(columns...)
 	return r
@@ -65,7 +65,7 @@ func newReading(s *System, p *provider, req source.ReadRequest, out *source.Outp
 func (r *reading) isWritten(column int) bool {
 	name := r.columns[column].Name
 	// A delta column that the user deselected is read all the same, but Airbyte would strip it.
-	return slices.Contains(r.key, column) || r.isOffered(column) && r.req.Selected(name)
+	return slices.Contains(r.key, column) && r.req.SelectedKey(name) || r.isOffered(column) && r.req.Selected(name)
 }
 
 // value is a column of the row at hand, as package selection spells it. One that does not fit is

@@ -32,6 +32,10 @@ type columnState struct {
 	Columns []string `json:"columns"`
 	// Watermarks are by column. One that has had no value yet is missing.
 	Watermarks map[string]string `json:"watermarks"`
+	// Blank is set once a row had no value in any of the columns.
+	Blank bool `json:"blank_rows,omitzero"`
+	// Beyond has, by column, the values above the watermark that were delivered. Only a stream without a key keeps them.
+	Beyond map[string][]string `json:"delivered_beyond,omitempty"`
 }
 
 // fingerprint has a hash of each setting that decides which rows the table holds. Fields that SAP

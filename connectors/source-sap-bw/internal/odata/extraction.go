@@ -100,16 +100,19 @@ const restart = "Run the sync again: it restarts the extraction."
 
 var errPackageChanged = transport.Final(failure.Transient("it broke off, and SAP sent other rows when asked again").Fix(restart))
 
+var errUntracked = failure.Config("SAP did not confirm a delta subscription (its reply lacks Preference-Applied: %s)", trackChanges).
+	Fix("Check that the InfoProvider supports delta, and that no proxy drops the Prefer headers. Or use delta_settings, or full refresh.")
+
 func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, err error) {
 	var delivered delivery
 	err = x.client.retry(ctx, func() error {
 		return x.await(ctx, l, func(r reply) (err error) {
-			if x.Subscribe && x.number == 1 && !strings.Contains(strings.ToLower(strings.Join(r.header.Values("Preference-Applied"), ",")), trackChanges) {
-				return failure.Config("SAP did not confirm a delta subscription (its reply lacks Preference-Applied: %s)", trackChanges).
-					Fix("Check that the InfoProvider supports delta, and that no proxy drops the Prefer headers. Or use delta_settings, or full refresh.")
-			}
+			isTracked := strings.Contains(strings.ToLower(strings.Join(r.header.Values("Preference-Applied"), ",")), trackChanges)
 			var read delivery
 			links, err = readFeed(r.body, func(r *rows.Reader) error {
+				if x.Subscribe && x.number == 1 && !isTracked {
+					return errUntracked
+				}
 				return r.Rows(x.Plan, func(row *rows.Row) error {
 					switch read.add(row); {
 					case read.rows > delivered.rows:
