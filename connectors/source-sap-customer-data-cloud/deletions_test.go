@@ -82,14 +82,10 @@ func TestDeletionInTheFeed(t *testing.T) {
 		"seconds, refused":      {opts: tenant.Options{FeedInSeconds: true}},
 		"seconds, clamped":      {opts: tenant.Options{FeedInSeconds: true, FeedBadSince: tenant.SinceClamped}},
 		"seconds, empty":        {opts: tenant.Options{FeedInSeconds: true, FeedBadSince: tenant.SinceEmpty}},
-		"no id on the last":     {opts: tenant.Options{FeedPaging: tenant.FeedNextIDIfMore}},
-		"cursor moves itself":   {opts: tenant.Options{FeedPaging: tenant.FeedCursorMoves}},
-		"short pages":           {opts: tenant.Options{ShortPages: true, OmitEmptyResults: true}},
 		"seconds, clamped, on a busy site": {tenant.Options{FeedInSeconds: true, FeedBadSince: tenant.SinceClamped}, func(s *site) {
 			s.during(calls("accounts.stream.read"), func() { s.Delete(s.Create("")) })
 		}},
 		"seconds, clamped, and a pause on a busy site": {tenant.Options{FeedInSeconds: true, FeedBadSince: tenant.SinceClamped, RetryAfter: time.Minute}, func(s *site) {
-			s.config["batch_size"] = 500
 			s.disturb(1, func(r tenant.Request) bool {
 				if r.Method != "accounts.stream.read" {
 					return false
@@ -102,15 +98,6 @@ func TestDeletionInTheFeed(t *testing.T) {
 		}},
 		"cursor expires once": {tenant.Options{FeedBadSince: tenant.SinceEmpty}, func(s *site) {
 			s.disturb(1, calls("accounts.stream.read"), tenant.Action{ExpireCursor: true})
-		}},
-		"cursor moves, and a reply is lost": {tenant.Options{FeedPaging: tenant.FeedCursorMoves}, func(s *site) {
-			var reads atomic.Int64
-			s.wire.Faults = func(c wire.Call) wire.Fault {
-				if c.Request.URL.Path == "/accounts.stream.read" && reads.Add(1) == 2 {
-					return wire.Fault{Kind: wire.ResetAfter}
-				}
-				return wire.Fault{}
-			}
 		}},
 		"500001 for seconds":      {arrange: serverErrorFor(func(n int) bool { return n <= 10 })},
 		"500001 for milliseconds": {tenant.Options{FeedInSeconds: true}, serverErrorFor(func(n int) bool { return n > 10 })},
@@ -131,14 +118,40 @@ func TestDeletionInTheFeed(t *testing.T) {
 	}
 }
 
-func TestFeedThatRepeatsItsFirstPageKeepsItsPosition(t *testing.T) {
-	onSite(t, tenant.Options{FeedPaging: tenant.FeedCursorRepeats}, 30, func(s *site) {
-		for _, uid := range s.synced()[:25] {
-			s.Delete(uid)
-		}
+// deleteAfterBacklog puts a deletion on the third page of the feed, and nowhere else.
+func (s *site) deleteAfterBacklog() {
+	s.Configure(func(o *tenant.Options) { o.FeedKeepsAll = true })
+	uids := s.synced()
+	for i := range 2100 {
+		s.Login(uids[1+i%7])
+	}
+	s.Delete(uids[0], tenant.MissAudit)
+	s.later()
+}
+
+func TestFeedPaging(t *testing.T) {
+	for name, opts := range map[string]tenant.Options{
+		"always an id":        {},
+		"no id on the last":   {FeedPaging: tenant.FeedNextIDIfMore},
+		"cursor moves itself": {FeedPaging: tenant.FeedCursorMoves},
+		"short pages":         {ShortPages: true, OmitEmptyResults: true},
+	} {
+		onSiteNamed(t, name+", with a reply lost", opts, 8, func(s *site) {
+			s.deleteAfterBacklog()
+			var reads atomic.Int64
+			s.wire.Faults = func(c wire.Call) wire.Fault {
+				if c.Request.URL.Path == "/accounts.stream.read" && reads.Add(1) == 3 {
+					return wire.Fault{Kind: wire.ResetAfter}
+				}
+				return wire.Fault{}
+			}
+			s.wantWords(warnings(s.syncWhole()), "Trying again")
+		})
+	}
+	onSiteNamed(t, "no way past the first page", tenant.Options{FeedPaging: tenant.FeedCursorRepeats}, 8, func(s *site) {
+		s.deleteAfterBacklog()
 		before := s.position("accounts", feedPosition).Int()
-		s.later()
-		s.wantWords(warnings(s.syncWhole()), "change feed could not be read")
+		s.wantWords(warnings(s.sync()), "change feed could not be read")
 		same(s, "position", s.position("accounts", feedPosition).Int(), before)
 	})
 }

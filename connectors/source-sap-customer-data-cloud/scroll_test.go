@@ -35,6 +35,7 @@ func TestEveryReadingOfTheAPI(t *testing.T) {
 		"small pages":           {MaxPage: 3},
 		"ORDER BY ignored":      {IgnoreOrderBy: true},
 		"openCursor ignored":    {Cursors: tenant.CursorsIgnored},
+		"nothing is counted":    {NoCounts: true},
 		"all is counted":        {CommunicationCounts: true},
 		"odd replies":           {EnvelopeLast: true, Pretty: true, Gzip: true, OmitAPIVersion: true},
 		"secrets unasked":       {LeakSecrets: true},

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-var rfc3339 = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
+// Java, and so Airbyte, takes offsets up to 18 hours.
+var rfc3339 = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]((0\d|1[0-7]):[0-5]\d|18:00))$`)
 
 func FuzzConvertInstant(f *testing.F) {
 	for _, text := range []string{
