@@ -13,7 +13,7 @@ func (r *reading) columnDelta(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next := columnState{ID: r.Delta.ID, Watermarks: map[string]string{}, Beyond: map[string][]string{}}
+	next := columnState{ID: r.Delta.ID, Watermarks: map[string]string{}, Beyond: map[string]map[string]int{}}
 	trackers := make([]*tracker, len(r.watermarks))
 	for i, w := range r.watermarks {
 		trackers[i] = r.newTracker(w)

@@ -34,8 +34,8 @@ type columnState struct {
 	Watermarks map[string]string `json:"watermarks"`
 	// Blank is set once a row had no value in any of the columns.
 	Blank bool `json:"blank_rows,omitzero"`
-	// Beyond has, by column, the values above the watermark that were delivered. Only a stream without a key keeps them.
-	Beyond map[string][]string `json:"delivered_beyond,omitempty"`
+	// Beyond has, by column, how many rows of each value above the watermark were delivered. Only a stream without a key keeps it.
+	Beyond map[string]map[string]int `json:"delivered_beyond,omitempty"`
 }
 
 // fingerprint has a hash of each setting that decides which rows the table holds. Fields that SAP

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,13 +23,13 @@ type tracker struct {
 	saved, ahead string // empty until there is one
 	// latest is the last moment that is not the future, as digits.
 	latest string
-	// beyond has the future values that were seen, each true if an earlier sync delivered it.
-	// Without a key their rows would otherwise double in every sync.
-	beyond map[string]bool
+	// delivered and beyond count the rows of each future value, in earlier syncs and in this one.
+	// Without a key they would otherwise double in every sync.
+	delivered, beyond map[string]int
 }
 
 func (r *reading) newTracker(w watermark) *tracker {
-	t := &tracker{watermark: w, r: r, name: r.columns[w.column].Name, order: r.columns[w.column], beyond: map[string]bool{}}
+	t := &tracker{watermark: w, r: r, name: r.columns[w.column].Name, order: r.columns[w.column], beyond: map[string]int{}}
 	if w.clock != none {
 		t.name, t.order.Kind = t.name+"+"+r.columns[w.clock].Name, selection.Timestamp
 	}
@@ -51,9 +50,7 @@ func (r *reading) newTracker(w watermark) *tracker {
 
 // resume takes up the saved watermark, and returns a condition that all new rows pass.
 func (t *tracker) resume(saved *columnState) (reached selection.Condition, err error) {
-	for _, value := range saved.Beyond[t.name] {
-		t.beyond[value] = true
-	}
+	t.delivered = saved.Beyond[t.name]
 	t.saved, t.ahead = saved.Watermarks[t.name], saved.Watermarks[t.name]
 	value, c := t.saved, t.r.columns[t.column]
 	if t.clock != none {
@@ -72,10 +69,10 @@ func (t *tracker) resume(saved *columnState) (reached selection.Condition, err e
 func (t *tracker) save(next *columnState) {
 	if t.ahead != "" {
 		next.Watermarks[t.name] = t.ahead
-		maps.DeleteFunc(t.beyond, func(value string, _ bool) bool { return selection.Compare(t.order, value, t.ahead) <= 0 })
+		maps.DeleteFunc(t.beyond, func(value string, _ int) bool { return selection.Compare(t.order, value, t.ahead) <= 0 })
 	}
 	if len(t.beyond) > 0 {
-		next.Beyond[t.name] = slices.Sorted(maps.Keys(t.beyond))
+		next.Beyond[t.name] = t.beyond
 	}
 }
 
@@ -92,7 +89,7 @@ func (t *tracker) value() (string, error) {
 		}
 		parts = append(parts, strings.TrimRight(string(t.r.value(column)), " "))
 	}
-	if parts[0] == "" {
+	if strings.Trim(parts[0], "0.") == "" { // zeros are SAP's blank in a number or a text of digits
 		return "", nil
 	}
 	return strings.Join(parts, "T"), nil
@@ -100,20 +97,24 @@ func (t *tracker) value() (string, error) {
 
 func (t *tracker) isPassedBy(value string) bool {
 	order := selection.Compare(t.order, value, t.saved)
-	return !t.beyond[value] && (t.saved == "" || order > 0 || order == 0 && t.r.Delta.Operator != "GT")
+	return t.delivered[value] == 0 && (t.saved == "" || order > 0 || order == 0 && t.r.Delta.Operator != "GT")
 }
 
 func (t *tracker) advance(value string) error {
-	switch _, isKnown := t.beyond[value]; {
-	case t.ahead != "" && selection.Compare(t.order, value, t.ahead) <= 0:
-	case !t.isFuture(value):
+	isAhead := t.ahead == "" || selection.Compare(t.order, value, t.ahead) > 0
+	isFuture := isAhead && t.isFuture(value)
+	if isAhead && !isFuture {
 		t.ahead = value
-	case len(t.r.key) > 0 || isKnown:
-	case len(t.beyond) == maxBeyond:
-		return failure.Config("The delta column %s has more than %d values in the future, so it does not say when a row changed", t.name, maxBeyond).
-			Fix("Choose another column in delta_settings, or set primary_key.")
-	default:
-		t.beyond[value] = false
+	}
+	if len(t.r.key) > 0 || !isFuture && t.delivered[value] == 0 {
+		return nil
+	}
+	const fix = "Set primary_key, or choose a column that says when a row changed. Then " + startAgain
+	switch t.beyond[value]++; {
+	case t.delivered[value] > 0 && t.beyond[value] > t.delivered[value]:
+		return failure.Config("More rows have the value %s in %s than an earlier sync delivered, and without a key the new ones cannot be told apart", value, t.name).Fix(fix)
+	case len(t.beyond) > maxBeyond:
+		return failure.Config("The delta column %s has more than %d values in the future", t.name, maxBeyond).Fix(fix)
 	}
 	return nil
 }
