@@ -76,7 +76,7 @@ dist:
 	rm -rf dist
 	$(MAKE) $(PLATFORMS:%=archive-%)
 	for arch in $(filter-out $(HOST_ARCH),amd64 arm64) $(HOST_ARCH); do $(MAKE) ARCH=$$arch $(CONNECTORS:%=saved-%) || exit; done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz > SHA256SUMS
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz *.tar > SHA256SUMS
 
 archive-%: NAME = airbyte-sap-$(VERSION)-$*
 archive-%:
@@ -85,9 +85,9 @@ archive-%:
 	tar -C dist -czf dist/$(NAME).tar.gz $(NAME)
 	rm -r dist/$(NAME)
 
+# Not compressed, since Podman 4 could not load it then.
 saved-%: image-%
 	$(ENGINE) save -o dist/$*-$(VERSION)-image-$(ARCH).tar $(REPOSITORY)/$*:$(VERSION)
-	gzip -f dist/$*-$(VERSION)-image-$(ARCH).tar
 
 clean:
 	rm -rf bin dist

@@ -49,7 +49,7 @@ func TestBrokenConnectorsAreCaught(t *testing.T) {
 		"wrong record count":    {edit(`"recordCount":1.0`, `"recordCount":2.0`), "basic_read", "counts 2 records, but follows 1"},
 		"undeclared field":      {edit(`{"id":4`, `{"extra":1,"id":4`), "basic_read", "rows.extra is undeclared"},
 		"exit 0 after an error": {edit(`"COMPLETE"}}}`+"\n", `"COMPLETE"}}}`+"\n"+toyError), "basic_read", "exit code 0 after an ERROR"},
-		"deselected field":      {edit(`{"id":4}`, `{"id":4,"at":4}`), "basic_read", "with fields deselected"},
+		"deselected field":      {edit(`"data":{"at":4}`, `"data":{"id":4,"at":4}`), "basic_read", "with fields deselected"},
 		"missing record":        {edit(`{"id":3`, `{"id":6`), "basic_read", "1 expected records are missing"},
 		"no records":            {&toy{position: func(int64) int64 { return toyRows }}, "basic_read", "rows gave no records"},
 		"silent on bad catalog": {edit(toyError, ""), "basic_read", "gave no ERROR trace"},
@@ -109,7 +109,7 @@ func TestMistakesInAPlan(t *testing.T) {
 }
 
 func TestLive(t *testing.T) {
-	bwCursor := []string{`"at"]`, `"_ab_cdc_cursor"]`, `"at":{`, `"_ab_cdc_cursor":{`}
+	bwCursor := []string{`"at"]`, `"_ab_cdc_cursor"]`, `"at":{"type":"integer"}`, `"at":{"type":"integer"},"_ab_cdc_cursor":{"type":"integer"}`}
 	for name, c := range map[string]struct {
 		live     suite.Live
 		edits    []string

@@ -100,13 +100,15 @@ func summary(result *platform.Result) string {
 	return note
 }
 
-// readOneField deselects all but each stream's key, or its first column.
+// readOneField deselects all but each stream's first column outside its key. A full refresh needs no key.
 func (r *runner) readOneField(ctx context.Context, c Case, catalog platform.Catalog) error {
 	c.Streams = nil
 	for _, s := range catalog.Streams {
-		fields := slices.Concat(s.Key()...)
-		if len(fields) == 0 {
-			fields = []string{gjson.GetBytes(s.Stream.JSONSchema, "properties.@keys.0").Str}
+		var fields []string
+		for name := range gjson.GetBytes(s.Stream.JSONSchema, "properties").ForEach {
+			if fields = []string{name.Str}; !slices.Contains(slices.Concat(s.Key()...), name.Str) {
+				break
+			}
 		}
 		mode := platform.Mode{Source: s.SyncMode, Destination: s.DestinationSyncMode}
 		c.Streams = append(c.Streams, platform.Select{Stream: s.Stream.Name, Mode: mode, Fields: fields})

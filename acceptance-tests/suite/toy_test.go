@@ -92,7 +92,7 @@ func (t *toy) run(_ context.Context, args []string, stdout, _ io.Writer) int {
 func (t *toy) read(stream gjson.Result, saved int64) string {
 	const (
 		status = `{"type":"TRACE","trace":{"type":"STREAM_STATUS","emitted_at":1,"stream_status":{"stream_descriptor":{"name":"rows"},"status":%q}}}` + "\n"
-		record = `{"type":"RECORD","record":{"stream":"rows","emitted_at":%d,"data":{"id":%d%s}}}` + "\n"
+		record = `{"type":"RECORD","record":{"stream":"rows","emitted_at":%d,"data":{%s}}}` + "\n"
 		state  = `{"type":"STATE","state":{"type":"STREAM","stream":{"stream_descriptor":{"name":"rows"},"stream_state":{"at":%d}},"sourceStats":{"recordCount":%d.0}}}` + "\n"
 	)
 	time.Sleep(time.Second)
@@ -102,11 +102,13 @@ func (t *toy) read(stream gjson.Result, saved int64) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, status, "STARTED")
 	for ; saved < toyRows; saved++ {
-		cursor := ""
-		if stream.Get("stream.json_schema.properties.at").Exists() {
-			cursor = fmt.Sprintf(`,"at":%d`, saved+1)
+		var data []string
+		for _, column := range []string{"id", "at"} {
+			if stream.Get("stream.json_schema.properties." + column).Exists() {
+				data = append(data, fmt.Sprintf(`%q:%d`, column, saved+1))
+			}
 		}
-		fmt.Fprintf(&out, record+state, time.Now().UnixMilli(), saved+1, cursor, saved+1, 1)
+		fmt.Fprintf(&out, record+state, time.Now().UnixMilli(), strings.Join(data, ","), saved+1, 1)
 	}
 	fmt.Fprintf(&out, state+status, saved, 0, "COMPLETE")
 	return out.String()
