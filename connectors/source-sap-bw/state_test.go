@@ -112,11 +112,14 @@ func TestStatesOfFormatVersion1Open(t *testing.T) {
 		w.sync() // in virtual time SAP makes the same tokens as when the state was saved
 		w.materials.Insert(fake.Row{"MATERIAL": "000000000000001500", "MATL_TYPE": "FERT", "MATL_GROUP": "A100", "NET_WEIGHT": "2", "CREATEDON": "1999-12-30"})
 		w.cube.Insert(fake.Row{"COUNTRY": "DE", "CALDAY": "1999-12-30"})
-		w.sap.ODP("FactsOfORDERS").Insert(fake.Row{"ID": "g", "DAY": "1999-01-01", "AT": "00:00:01"}, fake.Row{"ID": "h", "DAY": "1998-01-01"})
+		w.sap.ODP("FactsOfORDERS").Insert(fake.Row{"ID": "g", "DAY": "1999-01-01", "AT": "00:00:01"}, fake.Row{"ID": "h", "DAY": "1998-01-01"},
+			fake.Row{"ID": "i", "DAY": "1999-06-01"})
 
 		r := w.ok(w.connector().Read(w.Context(), w.conn.Catalog, state, platform.Faults{}))
 		w.equal("keyed queue", cells(r.RecordsOf("keyed"), "MATERIAL"), []string{"000000000000001500"})
 		w.equal("keyless queue", cells(r.RecordsOf("keyless"), "_sap_row_id"), []string{w.token("keyless") + "-1"})
-		w.equal("column delta", cells(r.RecordsOf("by_column"), "ID"), []string{"a", "b", "c", "g"})
+		// The first three are dated in the future, and f is blank.
+		w.equal("column delta", cells(r.RecordsOf("by_column"), "ID"), []string{"a", "b", "c", "f", "g", "i"})
+		w.equal("keyless column delta", cells(r.RecordsOf("keyless_by_column"), "ID"), []string{"i"})
 	})
 }

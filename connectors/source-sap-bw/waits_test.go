@@ -82,7 +82,7 @@ func TestCheckIntervalIsTheWaitBeforeAskingAgain(t *testing.T) {
 	limited.Header = http.Header{"Retry-After": {"40"}}
 	type test struct {
 		arrange func(*world)
-		seconds time.Duration
+		seconds float64
 	}
 	playEach(t, map[string]test{
 		"not ready":             {func(w *world) { w.behave(fake.Options{Polls: 1}) }, 17},
@@ -97,7 +97,7 @@ func TestCheckIntervalIsTheWaitBeforeAskingAgain(t *testing.T) {
 		c.arrange(w)
 		w.sync()
 		w.wantRows(cube, w.cube)
-		w.equal("wait", w.gap(), c.seconds*time.Second)
+		w.equal("wait", w.gap().Seconds(), c.seconds)
 	})
 }
 
