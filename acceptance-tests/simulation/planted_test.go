@@ -46,8 +46,8 @@ var bugs = []bug{
 	{"row ids differ in a replay", "bw", bwExtract + "queue.go", "r.origin = position.Token", "r.origin = r.client.Now().String()"},
 	{"purge not noticed", "bw", bwExtract + "queue.go", "> r.system.Retention", "> 1000*r.system.Retention"},
 	{"row that leaves the filter stays", "bw", bwExtract + "images.go", "\t\t\tr.leaveFilter(deletedAt)", "return nil"},
-	{"GT for GE", "bw", bwExtract + "watermark.go", `r.Delta.Operator != "GT"`, "false"},
-	{"future date as watermark", "bw", bwExtract + "watermark.go", " && !r.isFuture(t, value)", ""},
+	{"GT for GE", "bw", bwExtract + "tracker.go", `t.r.Delta.Operator != "GT"`, "false"},
+	{"future date as watermark", "bw", bwExtract + "tracker.go", "isAhead && t.isFuture(value)", "false"},
 	{"session cookie not scrubbed", "bw", bwClient + "client.go", "c.Conceal(cookie.Value)", ""},
 
 	{"writer does not scrub", "cdc", "protocol/source/writer.go", "s = w.secrets.Scrub(s)", ""},

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"airbyte-sap/acceptance-tests/fake/tenant"
 	"airbyte-sap/acceptance-tests/platform"
 	customerdatacloud "airbyte-sap/connectors/source-sap-customer-data-cloud"
@@ -28,7 +30,9 @@ type site struct {
 	moved   map[string]time.Time
 	deleted []string
 	serial  int
-	began   time.Time // the current sync, by the site's clock
+	// began is the start of the current sync, and firstAttempt that of the first since accounts had
+	// state. Both are by the site's clock.
+	began, firstAttempt time.Time
 }
 
 // CustomerDataCloud lives one life of that connector. Call it inside a testing/synctest bubble.
@@ -218,6 +222,19 @@ func (s *site) move(kind, uid string) {
 func (s *site) beginSync() {
 	s.began = s.tenant.Now()
 	s.tenant.ResetLog()
+	// Without state the connector cannot know of earlier attempts. It looks a day back for deletions,
+	// and a user who comes back later than that is told by the docs to refresh.
+	switch {
+	case s.selection[0].Stream != "accounts" || s.selection[0].Mode != platform.IncrementalDedup:
+	case gjson.GetBytes(s.conn.State("accounts"), "version").Exists():
+		s.firstAttempt = time.Time{}
+	case s.firstAttempt.IsZero():
+		s.firstAttempt = s.began
+	case s.began.Sub(s.firstAttempt) > 23*time.Hour:
+		s.firstAttempt = s.began
+		s.conn.Refresh("accounts")
+		s.event("refresh after a day without state", "accounts")
+	}
 }
 
 // endSync follows the warning that deletions have passed out of SAP's reach.
@@ -229,6 +246,7 @@ func (s *site) endSync(r *platform.Result) {
 		s.problem("a warning asks for a refresh that nothing in the life calls for")
 	}
 	s.conn.Refresh("accounts")
+	s.firstAttempt = time.Time{}
 	s.event("advice followed", "accounts")
 }
 
