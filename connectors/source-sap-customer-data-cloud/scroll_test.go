@@ -121,12 +121,21 @@ func TestBrokenBodyIsFetchedAgain(t *testing.T) {
 func TestScrollThatNeverCompletesFails(t *testing.T) {
 	for name, action := range map[string]tenant.Action{"empty": {EmptyPage: true}, "bare": {Bare: true}} {
 		onSiteNamed(t, name, tenant.Options{}, 40, func(s *site) {
-			tries := s.disturb(always, func(r tenant.Request) bool { return strings.Contains(r.Query, updated+" <") }, action)
+			tries := s.disturb(always, func(r tenant.Request) bool {
+				return strings.Contains(r.Query, updated+" <") && !strings.Contains(r.Query, "count(*)")
+			}, action)
 			s.connect("accounts").syncFails(transientError, "did not deliver all rows", "callId")
 			same(s, "watermark", s.position("accounts", updated).Int(), 0)
 			same(s, "the tries are few", tries.Load() < 20, true)
 		})
 	}
+}
+
+func TestACountWithoutItsRowIsNoCount(t *testing.T) {
+	onSite(t, tenant.Options{}, 40, func(s *site) {
+		s.disturb(always, func(r tenant.Request) bool { return strings.Contains(r.Query, "count(*)") }, tenant.Action{Bare: true})
+		s.connect("communications").syncFails(transientError, "lacks the count", "callId")
+	})
 }
 
 func TestBareReplyWithoutAnyCount(t *testing.T) {

@@ -28,7 +28,7 @@ type ApplicationKey struct {
 	UserKey, Secret string
 }
 
-func (k ApplicationKey) authorize(_ context.Context, _ *Client, form url.Values) (string, error) {
+func (k ApplicationKey) authorize(_ context.Context, _ *Client, form url.Values) (string, error) { //nolint:unparam // the interface asks for it
 	form.Set("userKey", k.UserKey)
 	form.Set("secret", k.Secret)
 	return "", nil

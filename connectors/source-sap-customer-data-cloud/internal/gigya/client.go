@@ -40,7 +40,7 @@ type Client struct {
 	Settings
 	http    *http.Client
 	budget  *budget
-	clock   *clock
+	contact *contact
 	limited func(until time.Time)
 }
 
@@ -48,7 +48,7 @@ type Client struct {
 func New(s Settings) *Client {
 	return &Client{
 		Settings: s, http: s.Network.Client(limits), budget: newBudget(s.PerSecond, s.Concurrent),
-		clock: &clock{}, limited: func(time.Time) {},
+		contact: &contact{}, limited: func(time.Time) {},
 	}
 }
 
@@ -59,11 +59,14 @@ func (c *Client) Observed(log *slog.Logger, limited func(until time.Time)) *Clie
 	return &observed
 }
 
-// clock follows SAP's clock from the replies.
-type clock struct{ ahead atomic.Int64 }
+// contact is what the replies so far have shown.
+type contact struct {
+	ahead  atomic.Int64 // SAP's clock less ours
+	worked atomic.Bool
+}
 
 // Now is SAP's time, as well as the replies so far tell it. A position must come from a reply itself.
-func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.clock.ahead.Load())) }
+func (c *Client) Now() time.Time { return time.Now().Add(time.Duration(c.contact.ahead.Load())) }
 
 // request is one call of a method.
 type request struct {
@@ -73,6 +76,8 @@ type request struct {
 	begin func()
 	// member gets each member of the reply that the envelope does not have.
 	member func(r *rows.Reader, name string) error
+	// verify may find a reply incomplete that SAP calls a success.
+	verify func(envelope) error
 	// unrepeatable requests are not sent again once SAP may have acted on them.
 	unrepeatable bool
 }
@@ -129,6 +134,8 @@ func (c *Client) call(ctx context.Context, req request) (reply envelope, err err
 				c.limited(c.budget.slowDown(refusal.retryAfter, c.Log))
 			case refusal.isStaleCredential() && !renewed:
 				renewed = true
+			case refusal.isStaleCredential() && c.contact.worked.Load(): // so the settings are right
+				return transport.Final(failure.Transient("%w", refusal).Fix(askSupport))
 			case refusal.isRateLimit() || req.unrepeatable:
 				return transport.Final(err)
 			default:
@@ -191,7 +198,7 @@ func (c *Client) receive(req request, resp *http.Response) (envelope, error) {
 		return req.member(r, name)
 	})
 	if !reply.time.IsZero() {
-		c.clock.ahead.Store(int64(time.Until(reply.time)))
+		c.contact.ahead.Store(int64(time.Until(reply.time)))
 	}
 	switch status := resp.StatusCode; {
 	case reply.code == nil && status >= 400 && status != http.StatusTooManyRequests && failure.Is(err, failure.KindTransient) && !errors.Is(err, rows.ErrForeign):
@@ -203,6 +210,10 @@ func (c *Client) receive(req request, resp *http.Response) (envelope, error) {
 		err = failure.Transient("The reply has no errorCode, so it is not SAP's").Fix(checkProxy)
 	case err == nil:
 		c.budget.succeeded()
+		c.contact.worked.Store(true)
+		if req.verify != nil {
+			err = req.verify(reply)
+		}
 	}
 	return reply, failure.In(reply.source(req.method), err)
 }

@@ -159,7 +159,7 @@ func (c *Client) followFeed(ctx context.Context, cursor string, deliver func([]C
 			return err
 		}
 		largest, quiet, partPages = max(largest, len(changes)), quiet+1, partPages+1
-		if len(changes) >= max(largest/2, trickle) {
+		if len(changes) >= max(largest/2, trickle) || len(changes) == largest && largest%10 == 0 { // a round size may be a cap of SAP's
 			quiet = 0
 		}
 		if len(changes) >= feedPage/2 {

@@ -179,8 +179,8 @@ func (s *scroller) sink(p *pass, isFirstPage bool) sink {
 // counts before and after it does, so that rows added in between are not waited for.
 func (s *scroller) wanted(ctx context.Context, first page, before int64) (want int64, err error) {
 	if want = first.totalOrUnknown(); want == Unknown {
-		if want, err = s.count(ctx); before != Unknown {
-			want = min(want, before)
+		if want, err = s.count(ctx); want == Unknown || before != Unknown && before < want {
+			want = before
 		}
 	}
 	if s.Total != nil && want != Unknown {

@@ -33,9 +33,10 @@ func (p page) totalOrUnknown() int64 {
 
 // sink takes a page's rows. begin is called again if the page has to be asked for again.
 type sink struct {
-	plan  *rows.Plan
-	begin func()
-	row   func(*rows.Row) error
+	plan   *rows.Plan
+	begin  func()
+	row    func(*rows.Row) error
+	verify func(envelope) error
 }
 
 func queryForm(query string, openCursor bool) url.Values {
@@ -49,7 +50,7 @@ func queryForm(query string, openCursor bool) url.Values {
 func (c *Client) search(ctx context.Context, table Table, form url.Values, to sink) (p page, err error) {
 	form.Set("timeout", strconv.FormatInt(searchTimeout.Milliseconds(), 10))
 	p.envelope, err = c.call(ctx, request{
-		method: table.method, form: form,
+		method: table.method, form: form, verify: to.verify,
 		begin: func() {
 			p.rows, p.hasResults = 0, false
 			to.begin()
@@ -92,25 +93,36 @@ func parseMillis(text string) (int64, error) {
 	return t.UnixMilli(), err
 }
 
-// Count returns how many rows match, or Unknown, and the time on SAP's clock.
+var countPlan = rows.NewPlan(rows.Column{Name: "count(*)"})
+
+// Count returns how many rows match, and the time on SAP's clock. Only a table that takes no
+// count(*) can give Unknown.
 func (c *Client) Count(ctx context.Context, q Query) (total int64, now time.Time, err error) {
 	q.Fields = []string{"count(*)"}
 	text := q.text("")
 	if q.Table.starOnly {
 		text = q.text("LIMIT 1")
 	}
-	counts, p, err := values(ctx, c, q.Table, queryForm(text, false), "count(*)", parseInt)
-	switch {
-	case err != nil:
-		return Unknown, now, err
-	case p.time.IsZero():
-		return Unknown, now, failure.Transient("The reply to %s does not give SAP's time", p.source(q.Table.method)).Fix(askSupport)
-	case len(counts) == 1:
-		return counts[0], p.time, nil
-	case q.Table.starOnly:
-		return p.totalOrUnknown(), p.time, nil
+	p, err := c.search(ctx, q.Table, queryForm(text, false), sink{
+		plan:  countPlan,
+		begin: func() { total = Unknown },
+		row: func(row *rows.Row) error {
+			if n, err := parseInt(string(rows.Unquote(row.Raw(0)))); err == nil {
+				total = n
+			}
+			return nil
+		},
+		verify: func(reply envelope) error {
+			if reply.time.IsZero() || total == Unknown && !q.Table.starOnly {
+				return failure.Transient("The reply to a count lacks the count, or SAP's time").Fix(askSupport)
+			}
+			return nil
+		},
+	})
+	if q.Table.starOnly {
+		total = p.totalOrUnknown()
 	}
-	return Unknown, p.time, nil
+	return total, p.time, err
 }
 
 // Timestamps returns up to limit values of a field, the lowest if SAP honours the order, and how
