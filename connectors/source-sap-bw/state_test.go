@@ -65,13 +65,23 @@ func TestAnotherClientStopsTheSync(t *testing.T) {
 	})
 }
 
+func TestAnotherHostStopsAColumnDelta(t *testing.T) {
+	play(t, func(w *world) {
+		w.extracts(with(materialsExtract, byChangeDate))
+		w.connect()
+		w.sync()
+		w.config["base_url"] = "https://production.invalid"
+		w.fails(w.try(), configError, "another host", startAgain)
+	})
+}
+
 func TestAnotherSpellingIsNoChange(t *testing.T) {
 	play(t, func(w *world) {
 		w.extracts(with(materialsExtract, `"columns": "MATL_TYPE, CH_ON", `+ranges("CH_ON|I|GE|19980101", "MATL_TYPE|I|EQ|ROH", "MATL_TYPE|I|EQ|FERT")+
 			", "+rowFilter("NET_WEIGHT > 1 AND BASE_UOM = 'PCE'")))
 		w.connect()
 		w.sync()
-		w.config["package_size"], w.config["base_url"] = 99, "https://moved.invalid"
+		w.config["package_size"], w.config["base_url"] = 99, "https://moved.invalid" // the queue's token proves the system
 		w.extracts(`{"infoprovider": "0material$p", "name": "0MATERIAL", "service": "zmaterial_attr_srv", "columns": "ch_on,0matl_type", ` +
 			ranges("matl_type|i|eq|FERT", "MATL_TYPE|I|EQ|ROH", "CH_ON|I|GE|01.01.1998") + ", " + rowFilter("(base_uom='PCE') and 1.0 < net_weight") + "}")
 		w.equal("records", len(w.sync().Records), 0)

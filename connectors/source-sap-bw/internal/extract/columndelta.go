@@ -13,7 +13,7 @@ func (r *reading) columnDelta(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next := columnState{ID: r.Delta.ID, Watermarks: map[string]string{}, Beyond: map[string]map[string]int{}}
+	next := columnState{ID: r.Delta.ID, Host: hash(r.client.Base.Hostname()), Watermarks: map[string]string{}, Beyond: map[string]map[string]int{}}
 	trackers := make([]*tracker, len(r.watermarks))
 	for i, w := range r.watermarks {
 		trackers[i] = r.newTracker(w)
@@ -23,7 +23,7 @@ func (r *reading) columnDelta(ctx context.Context) error {
 	filter := r.filter()
 	pushed := filter
 	if saved != nil {
-		if pushed, err = r.resume(trackers, saved.Delta, next.Columns); err != nil {
+		if pushed, err = r.resume(trackers, saved.Delta, next); err != nil {
 			return err
 		}
 		next.Blank = saved.Delta.Blank
@@ -51,9 +51,12 @@ func (r *reading) columnDelta(ctx context.Context) error {
 }
 
 // resume sets the saved watermarks, and returns the filters with all that SAP may do for them.
-func (r *reading) resume(trackers []*tracker, saved *columnState, names []string) (selection.Condition, error) {
+func (r *reading) resume(trackers []*tracker, saved *columnState, next columnState) (selection.Condition, error) {
 	pushed := r.filter()
-	if !slices.Equal(saved.Columns, names) {
+	switch {
+	case saved.Host != next.Host:
+		return pushed, mismatch("another host in base_url")
+	case !slices.Equal(saved.Columns, next.Columns):
 		return pushed, mismatch("other COLUMNS in delta_settings")
 	}
 	for _, t := range trackers {

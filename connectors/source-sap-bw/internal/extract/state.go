@@ -28,7 +28,9 @@ type queueState struct {
 }
 
 type columnState struct {
-	ID      string   `json:"id"`
+	ID string `json:"id"`
+	// Host is a hash. Another system refuses a queue's token, but would take a watermark.
+	Host    string   `json:"host"`
 	Columns []string `json:"columns"`
 	// Watermarks are by column. One that has had no value yet is missing.
 	Watermarks map[string]string `json:"watermarks"`
@@ -48,11 +50,12 @@ type fingerprint struct {
 	Key      string `json:"key"`
 }
 
+func hash(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(parts)), "\n")))
+	return hex.EncodeToString(sum[:6])
+}
+
 func (r *reading) fingerprint() fingerprint {
-	hash := func(parts ...string) string {
-		sum := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(parts)), "\n")))
-		return hex.EncodeToString(sum[:6])
-	}
 	return fingerprint{
 		Client: hash(r.client.Client), Provider: hash(strings.ToUpper(r.set.Service + "/" + r.set.Name)),
 		Filters: hash(r.filter().String()), Columns: hash(r.names(r.chosen)...), Key: hash(r.names(r.key)...),
