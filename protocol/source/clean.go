@@ -9,9 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
+
+	"airbyte-sap/internal/instant"
 )
 
 // number is the exact type of number that the validator knows.
@@ -95,6 +99,8 @@ func (c *cleaner) text(s *setting, text, path string) any {
 	}
 	if s.Secret != nil {
 		c.secrets.Add(text)
+	} else {
+		text = norm.NFC.String(text) // an é that was typed as two characters would match nothing
 	}
 	switch truth, isBoolean := booleans[strings.ToLower(text)]; {
 	case s.Type == "integer" && wholeNumber.MatchString(text):
@@ -106,11 +112,11 @@ func (c *cleaner) text(s *setting, text, path string) any {
 	case s.Type == "array" && s.Items.Type == "string":
 		return c.list(s, []any{text}, path)
 	case s.Format == "date-time":
-		instant, err := parseInstant(text)
+		t, err := instant.Parse(text)
 		if err != nil {
 			c.mistake(path, "%v", err)
 		}
-		return instant
+		return t.Format(time.RFC3339Nano)
 	}
 	text, _ = spelling(append([]string{s.Const}, s.Enum...), text)
 	return text

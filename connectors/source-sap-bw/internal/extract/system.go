@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"airbyte-sap/connectors/internal/transport"
 	"airbyte-sap/connectors/source-sap-bw/internal/odata"
 	"airbyte-sap/connectors/source-sap-bw/internal/selection"
@@ -218,7 +220,7 @@ func (s *System) Read(ctx context.Context, req source.ReadRequest, out *source.O
 
 // extract returns the settings of a stream.
 func (s *System) extract(ctx context.Context, stream string) (Config, error) {
-	named := func(c Config) bool { return strings.EqualFold(c.stream(), stream) }
+	named := func(c Config) bool { return strings.EqualFold(c.stream(), norm.NFC.String(stream)) }
 	if i := slices.IndexFunc(s.extracts, named); i >= 0 {
 		return s.extracts[i], nil
 	}

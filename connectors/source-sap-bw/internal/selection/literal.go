@@ -2,6 +2,7 @@ package selection
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 
 	"airbyte-sap/connectors/internal/rows"
+	"airbyte-sap/internal/instant"
 	"airbyte-sap/protocol/failure"
 )
 
@@ -22,31 +24,13 @@ type literal struct {
 }
 
 const (
-	dateLayout      = time.DateOnly
 	timeLayout      = "15:04:05.999999999"
-	timestampLayout = dateLayout + "T" + timeLayout
+	timestampLayout = time.DateOnly + "T" + timeLayout
 )
 
 var (
-	typedDates = []string{"20060102", "2006-1-2", "2.1.2006", "2006/1/2", "2006.1.2"}
-	typedTimes = []string{"150405", "15:04:05", "15:04"}
-	// Months, dates and times that BW keeps as text, by the field's length.
-	typedInText = map[int][]struct {
-		layouts []string
-		layout  string
-	}{
-		6: {{[]string{"2006-01", "01.2006", "01/2006"}, "200601"}, {[]string{"15:04:05"}, "150405"}},
-		8: {{typedDates, "20060102"}},
-	}
-	typedTimestamps = func() (layouts []string) {
-		for _, date := range typedDates {
-			layouts = append(layouts, date)
-			for _, clock := range typedTimes {
-				layouts = append(layouts, date+" "+clock, date+"T"+clock, date+" "+clock+"Z07:00", date+"T"+clock+"Z07:00")
-			}
-		}
-		return append(layouts, "20060102150405")
-	}()
+	typedTimes  = []string{"150405", "15:04:05", "15:04"}
+	typedMonths = []string{"2006-01", "01.2006", "01/2006"}
 	// SAP's initial date, which means none.
 	noDate = regexp.MustCompile(`^(|00000000|0000-00-00|00\.00\.0000)$`)
 )
@@ -62,12 +46,18 @@ func parseLiteral(c Column, typed string) (literal, error) {
 		return numberLiteral(c, text)
 	case (c.Kind == Date || c.Kind == Timestamp) && noDate.MatchString(text):
 		text = ""
-	case c.Kind == Date:
-		text, ok = respell(text, typedDates, dateLayout)
-		example = "a date as 2024-06-13, 20240613 or 13.06.2024"
-	case c.Kind == Timestamp:
-		text, ok = respell(text, typedTimestamps, timestampLayout)
-		example = "a date as 2024-06-13, 20240613 or 13.06.2024, followed if need be by a time such as 22:52:32"
+	case c.Kind == Date || c.Kind == Timestamp:
+		t, err := instant.Parse(text)
+		if err != nil && !errors.Is(err, instant.ErrNoDate) {
+			return literal{}, failure.Config("%q is no clear value for %s", typed, c.Name).Fix("It %v.", err)
+		}
+		text, ok, example = t.Format(timestampLayout), err == nil, "a date as 2024-06-13, 20240613 or 13.06.2024"
+		if c.Kind == Date {
+			text, ok = strings.CutSuffix(text, "T00:00:00")
+			ok = ok && err == nil
+		} else {
+			example += ", followed if need be by a time such as 22:52:32"
+		}
 	case c.Kind == Time:
 		text, ok = respell(text, typedTimes, timeLayout)
 		example = "a time as 22:52:32 or 225232"
@@ -97,11 +87,17 @@ func respell(text string, layouts []string, layout string) (string, bool) {
 }
 
 func textLiteral(c Column, text string) literal {
-	for _, form := range typedInText[c.Length] {
-		// Only a text that is too long for the field, so that none is taken for something else.
-		if respelled, ok := respell(text, form.layouts, form.layout); ok && len(text) > c.Length {
-			text = respelled
+	// BW keeps dates, months and times as text too. Only a value that is too long for its field
+	// is respelled, so that none is taken for something else.
+	switch {
+	case len(text) <= c.Length:
+	case c.Length == len("20060102"):
+		if t, err := instant.Parse(text); err == nil && t.Equal(t.Truncate(24*time.Hour)) {
+			text = t.Format("20060102")
 		}
+	case c.Length == len("200601"):
+		text, _ = respell(text, typedMonths, "200601")
+		text, _ = respell(text, []string{"15:04:05"}, "150405")
 	}
 	l := literal{text: text}
 	if text != "" && len(text) < c.Length && rows.Digits(text) {

@@ -113,6 +113,7 @@ func TestRangeTable(t *testing.T) {
 		"flag":                  {"FLAG|I|EQ|x", "true", "false,∅"},
 		"GUID":                  {"GUID|I|EQ|005056A509B11EE1B9A8FEC11C21D78E", guid, "∅"},
 		"month in a text":       {"MONTH|I|EQ|06.2024", "202406", "062024"},
+		"date with slashes":     {"D|I|EQ|6/13/2024", "2024-06-13", "2024-06-12"},
 		"date in a text":        {"DAY|I|EQ|13.06.2024", "20240613", "13062024"},
 		"InfoObject's name":     {" 0month |I|EQ|A;/acme/note|I|EQ|A;/BIC/T|I|EQ|A", "A", "B"},
 	} {
@@ -141,7 +142,8 @@ func TestMistakesInARangeTable(t *testing.T) {
 		"N|I|EQ|NaN":           "not clearly a number",
 		"N|I|EQ|1E999999":      "not clearly a number",
 		"N|I|CP|1*":            "not text",
-		"D|I|EQ|06/13/2024":    "13.06.2024",
+		"D|I|EQ|06/07/2024":    "could mean 2024-07-06 or 2024-06-07",
+		"D|I|EQ|yesterday":     "13.06.2024",
 		"D|I|EQ|20240230":      "no value for D",
 		"D|I|CP|*.06.2024":     "year first",
 		"CLOCK|I|EQ|25:00":     "22:52:32",
