@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"strconv"
 	"sync"
 	"time"
@@ -47,15 +48,18 @@ func (b *Batch) Add(data []byte, nulled ...string) error {
 		b.head = append(b.head, `,"data":`...)
 	}
 	r := b.records
-	line := append(append(r.lines, b.head...), data...)
+	var meta []byte
 	if len(nulled) > 0 {
 		changes, err := json.Marshal(b.out.nulled(nulled))
 		if err != nil {
 			return err
 		}
-		line = append(append(append(line, `,"meta":{"changes":`...), changes...), '}')
+		meta = fmt.Appendf(nil, `,"meta":{"changes":%s}`, changes)
 	}
-	r.lines = append(line, "}}\n"...)
+	r.lines = append(r.lines, b.head...)
+	r.lines = append(r.lines, data...)
+	r.lines = append(r.lines, meta...)
+	r.lines = append(r.lines, "}}\n"...)
 	r.count++
 	r.dataBytes += len(data)
 	if len(r.lines) >= batchBytes {

@@ -26,7 +26,7 @@ func printed(state string) string { return `{"type":"STATE","state":` + state + 
 func TestStateFiles(t *testing.T) {
 	seven, eight := saved("a", `{"version":1,"at":7}`), saved("a", `{"version":2,"at":8}`)
 	for file, want := range map[string]string{
-		"": "false 0", " \n": "false 0", "[]": "false 0", "{}": "false 0", "null": "false 0",
+		"": "false 0", "\r\n": "false 0", "[]": "false 0", "{}": "false 0", "null": "false 0",
 		"[" + saved("a", "null") + "]":                                    "false 0",
 		"[" + saved("a", "{ }") + "]":                                     "false 0",
 		`[{"type":"STREAM","stream":{"stream_descriptor":{"name":"a"}}}]`: "false 0",

@@ -149,8 +149,8 @@ func (r *Row) Rewrite() (data []byte, nulled []string, err error) {
 	if len(out) == 0 {
 		out = append(out, r.plan.blank...)
 	}
-	out[0] = '{'
-	r.out = append(out, '}')
+	out = append(out, '}')
+	out[0], r.out = '{', out
 	if !sound {
 		return bytes.ToValidUTF8(r.out, []byte("\uFFFD")), r.nulled, nil
 	}
