@@ -62,7 +62,11 @@ func newProvider(s *bwSystem, i int, d dice) *provider {
 		def.Fields = append(def.Fields, bw.Date("MADE_ON"), bw.Date("EDITED_ON"), bw.Date("CH_ON"),
 			bw.Field{Name: "CH_AT", Type: bw.Time}, bw.Field{Name: "CH_STAMP", Type: bw.DateTimeOffset})
 		p.extract["delta_settings"] = pick(d, delta("GE", "CH_ON"), delta("GE", "CH_ON", "CH_AT"), delta("GE", "CH_STAMP"),
-			delta("GE", "MADE_ON", "EDITED_ON"), delta("GE", "EDITED_ON"), delta("GE", "SERIAL"), delta("GT", "SERIAL"))
+			delta("GE", "MADE_ON", "EDITED_ON"), delta("GE", "SERIAL"), delta("GT", "SERIAL"))
+		// A new row has no such date, so SAP's own filter on the watermark would hide it.
+		if s.options.Filter != bw.Honoured && d.oneIn(5) {
+			p.extract["delta_settings"] = delta("GE", "EDITED_ON")
+		}
 	case journal:
 		p.extract["delta_settings"], p.mode = delta("GT", "SERIAL"), platform.IncrementalAppend
 	default:
