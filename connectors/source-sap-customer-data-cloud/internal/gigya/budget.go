@@ -28,6 +28,7 @@ type budget struct {
 	ceiling     rate.Limit
 
 	mu      sync.Mutex
+	limit   rate.Limit    // the limiter takes it up between requests
 	pause   time.Duration // the last one, if nothing has succeeded since
 	resume  time.Time
 	changed time.Time
@@ -35,7 +36,7 @@ type budget struct {
 
 func newBudget(perSecond float64, concurrent int) *budget {
 	ceiling := rate.Limit(perSecond)
-	return &budget{slots: make(chan struct{}, concurrent), turn: make(chan struct{}, 1), limiter: rate.NewLimiter(ceiling, 1), ceiling: ceiling}
+	return &budget{slots: make(chan struct{}, concurrent), turn: make(chan struct{}, 1), limiter: rate.NewLimiter(ceiling, 1), ceiling: ceiling, limit: ceiling}
 }
 
 func acquire(ctx context.Context, places chan struct{}) error {
@@ -66,6 +67,9 @@ func (b *budget) pace(ctx context.Context, authorize func() error) error {
 		if err := authorize(); err != nil {
 			return err
 		}
+		b.mu.Lock()
+		b.limiter.SetLimit(b.limit)
+		b.mu.Unlock()
 		if err := b.limiter.Wait(ctx); err != nil || b.paused() <= 0 {
 			return err
 		}
@@ -87,13 +91,13 @@ func (b *budget) slowDown(asked time.Duration, log *slog.Logger) time.Time {
 		b.pause = min(max(2*b.pause, time.Second), longestPause)
 		b.resume = now.Add(max(transport.Jitter(b.pause), min(asked, longestAsked)))
 		b.changed = b.resume
-		b.limiter.SetLimit(max(b.limiter.Limit()/2, min(slowestRate, b.ceiling)))
+		b.limit = max(b.limit/2, min(slowestRate, b.ceiling))
 	}
-	resume := b.resume
+	resume, limit := b.resume, b.limit
 	b.mu.Unlock()
 	if isNews {
 		log.Warn(fmt.Sprintf("SAP's rate limit was reached. All streams pause for %s, then go on at %.1f searches a second.",
-			resume.Sub(now).Round(100*time.Millisecond), float64(b.limiter.Limit())))
+			resume.Sub(now).Round(100*time.Millisecond), float64(limit)))
 	}
 	return resume
 }
@@ -102,8 +106,7 @@ func (b *budget) succeeded() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.pause = 0
-	if limit := b.limiter.Limit(); limit < b.ceiling && time.Since(b.changed) >= recoveryEvery {
-		b.limiter.SetLimit(min(limit*recoveryFactor, b.ceiling))
-		b.changed = time.Now()
+	if b.limit < b.ceiling && time.Since(b.changed) >= recoveryEvery {
+		b.limit, b.changed = min(b.limit*recoveryFactor, b.ceiling), time.Now()
 	}
 }

@@ -46,7 +46,7 @@ func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 		case err != nil:
 			return err
 		case p.lost != nil:
-			problem, explained = fmt.Errorf("its cursor was lost: %w", p.lost), false
+			problem, explained = p.lost, false
 			continue
 		case p.isWhole(atOnce):
 			return nil
@@ -75,14 +75,17 @@ func (c *Client) Scroll(ctx context.Context, s Scroll) error {
 type scroller struct {
 	client *Client
 	Scroll
-	seen *seen
+	seen         *seen
+	wasUncounted bool
 }
 
 // pass is one reading of a query.
 type pass struct {
 	got, want int64
-	last      string // names the last reply
-	lost      error  // why the cursor could not be followed
+	// least is below want when counts from before and after the cursor opened have to stand in for its own.
+	least int64
+	last  string // names the last reply
+	lost  error  // why the pass was given up
 	// largest and latest are the sizes of pages that had rows.
 	largest, latest int
 	endsBare        bool // the last reply had neither results nor a count
@@ -94,7 +97,9 @@ func (p pass) isWhole(isUncursored bool) bool {
 	if p.want == Unknown {
 		return !p.endsBare && isUncursored == (p.got == 0)
 	}
-	return p.got >= p.want
+	// Between the two counts, a small query is worth reading again. A large one must have ended
+	// as a whole one does, on a page that is not full.
+	return p.got >= p.want || p.got >= p.least && (isUncursored || p.want > MaxUncursored && p.latest < p.largest)
 }
 
 // isExplained reports whether removals account for the shortfall, given how many rows are left.
@@ -116,7 +121,8 @@ func (p pass) shortfall() error {
 
 func (s *scroller) pass(ctx context.Context, atOnce bool) (p pass, err error) {
 	before := int64(Unknown)
-	if s.Table.uncounted {
+	countsFirst := s.Table.uncounted || s.wasUncounted
+	if countsFirst {
 		if before, err = s.count(ctx); err != nil {
 			return p, err
 		}
@@ -130,7 +136,7 @@ func (s *scroller) pass(ctx context.Context, atOnce bool) (p pass, err error) {
 		// SAP does not say how it refuses an expired cursor. A refusal with another cause will
 		// come again when the query is opened anew.
 		if refusal, ok := errors.AsType[*Error](err); ok && cursor != "" && !refusal.isRateLimit() {
-			p.lost = refusal
+			p.lost = fmt.Errorf("its cursor was lost: %w", refusal)
 			return p, nil
 		}
 		if err != nil {
@@ -142,8 +148,12 @@ func (s *scroller) pass(ctx context.Context, atOnce bool) (p pass, err error) {
 			return p, err
 		}
 		if cursor == "" {
-			if p.want, err = s.wanted(ctx, reply, before); err != nil {
+			if p.least, p.want, err = s.wanted(ctx, reply, before); err != nil {
 				return p, err
+			}
+			if reply.total == nil && !countsFirst && p.want != Unknown {
+				s.wasUncounted, p.lost = true, fmt.Errorf("%s has no totalCount", p.last)
+				return p, nil
 			}
 		}
 		if atOnce || reply.next == "" || reply.next == cursor || reply.rows == 0 {
@@ -175,19 +185,21 @@ func (s *scroller) sink(p *pass, isFirstPage bool) sink {
 	}
 }
 
-// wanted is how many rows the pass must bring. Where the first page does not say, the lower of the
-// counts before and after it does, so that rows added in between are not waited for.
-func (s *scroller) wanted(ctx context.Context, first page, before int64) (want int64, err error) {
-	if want = first.totalOrUnknown(); want == Unknown {
-		if want, err = s.count(ctx); want == Unknown || before != Unknown && before < want {
-			want = before
+// wanted is how many rows the pass must bring. Where the first page does not say, the number lies
+// between the counts before and after it.
+func (s *scroller) wanted(ctx context.Context, first page, before int64) (least, want int64, err error) {
+	least, want = first.totalOrUnknown(), first.totalOrUnknown()
+	if want == Unknown {
+		least, err = s.count(ctx)
+		if least, want = min(least, before), max(least, before); least == Unknown {
+			least = want
 		}
 	}
 	if s.Total != nil && want != Unknown {
 		s.Total(want)
 		s.Total = nil
 	}
-	return want, err
+	return least, want, err
 }
 
 // count is Unknown where SAP will not count. The end of the cursor is then all there is to go by.

@@ -141,7 +141,7 @@ func (c *changes) verifyFilterable(ctx context.Context) error {
 		return nil
 	}
 	dated := c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli()))
-	for range 2 { // rows come and go between the counts
+	for range 5 { // rows come and go between the counts
 		found, _, err := c.client.Count(ctx, dated)
 		if err != nil || found != 0 {
 			return err
