@@ -37,7 +37,7 @@ var bugs = []bug{
 	{"tombstone without confirmation", "cdc", cdcStreams + "tombstones.go", "if living[id] {", "if false {"},
 	{"logins not read", "cdc", cdcStreams + "accounts.go", "if c.state.Login >= c.limit {", "if true {"},
 	{"feed read again after a lost reply", "cdc", cdcClient + "feed.go", "unrepeatable: true", "unrepeatable: false"},
-	{"twice the search budget", "cdc", cdcClient + "budget.go", "rate.NewLimiter(ceiling, 1)", "rate.NewLimiter(2*ceiling, 1)"},
+	{"twice the search budget", "cdc", cdcClient + "budget.go", "rate.Limit(perSecond)", "rate.Limit(2 * perSecond)"},
 	{"social tokens kept", "cdc", cdcStreams + "table.go", ", secret: isIdentitySecret", ""},
 
 	{"token saved early", "bw", bwExtract + "queue.go",
