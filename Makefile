@@ -25,7 +25,7 @@ package = $(if $(filter source-%,$1),./connectors/$1/cmd,./acceptance-tests/cmd/
 # $(call compile,PROGRAMS,FOLDER,ENVIRONMENT,SUFFIX)
 compile = $(foreach p,$1,$3 go build -trimpath -ldflags='-s -w' -o $2/$p$4 $(call package,$p) &&) true
 
-.PHONY: build test lint demo bench simulate golden images acceptance install dist clean
+.PHONY: build test lint demo bench simulate plant golden images acceptance install dist clean
 
 build:
 	$(call compile,$(PROGRAMS),bin)
@@ -46,6 +46,10 @@ bench: build
 
 simulate:
 	go test ./acceptance-tests/simulation -run TestSeeds -timeout 2h -seeds 10000
+
+# Builds the connectors with one known bug at a time, and requires the simulation to catch each.
+plant:
+	go test ./acceptance-tests/simulation -v -run TestPlantedBugs -timeout 1h -plant
 
 # Rewrites the golden files in each connector's integration_tests.
 golden:

@@ -35,6 +35,7 @@ Output is one Airbyte message a line, on stdout. Only exit code 0 means that a r
 func Main(c Connector) {
 	// Go would die of a closed stdout without a word; as an error, it ends the run in order.
 	signal.Ignore(syscall.SIGPIPE)
+	widen(os.Stdout)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	code := Run(ctx, c, os.Args[1:], os.Stdout, os.Stderr)
 	stop()

@@ -88,7 +88,8 @@ func (pop Population) age(rng *rand.Rand) time.Duration {
 	case rng.IntN(3) == 0:
 		return pop.Span/2 + upTo(rng, min(time.Minute, pop.Span/2))
 	default:
-		return time.Duration(math.Pow(rng.Float64(), 8) * float64(pop.Span))
+		// Spread over an hour, or the curve would put every thirtieth account into its last millisecond.
+		return time.Duration(math.Pow(rng.Float64(), 8)*float64(pop.Span)) + upTo(rng, min(time.Hour, pop.Span))
 	}
 }
 

@@ -4,10 +4,10 @@
 package rows
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -32,17 +32,23 @@ var Lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 type Reader struct {
 	dec   jsontext.Decoder
 	meter meter
-	row   Row
 }
 
-var readers = sync.Pool{New: func() any { return &Reader{meter: meter{in: bufio.NewReaderSize(nil, 64<<10)}} }}
+const readSize = 64 << 10
+
+var readers = sync.Pool{New: func() any {
+	// The decoder reads 4 KiB at a time until a longer value has made its buffer grow.
+	r := new(Reader)
+	r.dec.Reset(strings.NewReader(strings.Repeat("1", readSize/2)))
+	_, _ = r.dec.ReadValue() // digits are a valid number
+	return r
+}}
 
 // Read walks a body that must be one JSON object and nothing more. It calls member with the name
 // of each member, and member must consume the value with one of the Reader's methods.
 func Read(body io.Reader, member func(r *Reader, name string) error) error {
 	r := readers.Get().(*Reader)
-	r.meter.in.Reset(body)
-	r.meter.unmarked = 0
+	r.meter = meter{in: body}
 	r.dec.Reset(&r.meter, Lenient)
 	if err := r.Object(member); err != nil {
 		return err
@@ -54,7 +60,7 @@ func Read(body io.Reader, member func(r *Reader, name string) error) error {
 	case err != io.EOF: //nolint:errorlint // only the bare io.EOF is a clean end
 		return malformed(err)
 	}
-	if cap(r.row.raw) < MaxRowBytes/8 { // one huge row must not keep its memory
+	if r.meter.longest < 4*readSize { // one huge row must not keep its memory
 		readers.Put(r)
 	}
 	return nil
@@ -117,55 +123,6 @@ func (r *Reader) Each(element func() error) error {
 	return r.expect(']')
 }
 
-// Rows walks an array of objects. Each row is whole and valid when yield gets it, and is good
-// until yield returns.
-func (r *Reader) Rows(plan *Plan, yield func(*Row) error) error {
-	r.row.use(plan)
-	return r.Each(func() error {
-		if err := r.readRow(); err != nil {
-			return err
-		}
-		return yield(&r.row)
-	})
-}
-
-// Parse makes a row of an object that is in memory already.
-func Parse(plan *Plan, object []byte) (*Row, error) {
-	var r Reader
-	r.dec.Reset(bytes.NewBuffer(object), Lenient)
-	r.row.use(plan)
-	return &r.row, r.readRow()
-}
-
-func (r *Reader) readRow() error {
-	if err := r.expect('{'); err != nil {
-		return err
-	}
-	row := &r.row
-	row.begin()
-	for position := 0; r.dec.PeekKind() == '"'; position++ {
-		name, err := r.dec.ReadValue()
-		if err != nil {
-			return malformed(err)
-		}
-		column := row.columnFor(position, name)
-		value, err := r.dec.ReadValue()
-		if err != nil {
-			return malformed(err)
-		}
-		if column != dropped {
-			if tooDeep(value) {
-				return errTooDeep
-			}
-			row.keep(column, value)
-		}
-	}
-	if row.end(); len(row.raw) > MaxRowBytes {
-		return errTooLarge
-	}
-	return r.expect('}')
-}
-
 func (r *Reader) expect(kind jsontext.Kind) error {
 	token, err := r.dec.ReadToken()
 	if err != nil {
@@ -175,19 +132,6 @@ func (r *Reader) expect(kind jsontext.Kind) error {
 		return malformed(errors.New("it has " + token.Kind().String() + " where " + kind.String() + " belongs"))
 	}
 	return nil
-}
-
-func tooDeep(value []byte) bool {
-	if len(value) <= 2*MaxDepth || value[0] == '"' || bytes.Count(value, []byte("{"))+bytes.Count(value, []byte("[")) <= MaxDepth {
-		return false
-	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(value), Lenient)
-	for dec.StackDepth() <= MaxDepth {
-		if _, err := dec.ReadToken(); err != nil {
-			return false // the end: the value is known to be valid
-		}
-	}
-	return true
 }
 
 const shrinkRow = "Deselect the column that holds it, or correct the row in SAP."
@@ -219,15 +163,17 @@ func malformed(err error) error {
 
 // meter stops the decoder before one endless value fills the memory.
 type meter struct {
-	in       *bufio.Reader // the decoder by itself reads 4 KiB at a time
-	unmarked int           // bytes since the last whole row or member
+	in io.Reader
+	// unmarked counts the bytes since the last whole row or member.
+	unmarked, longest int
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	if m.unmarked > 2*MaxRowBytes {
 		return 0, errTooLarge
 	}
-	n, err := m.in.Read(p[:min(len(p), 64<<10)])
+	n, err := m.in.Read(p[:min(len(p), readSize)])
 	m.unmarked += n
+	m.longest = max(m.longest, m.unmarked)
 	return n, err
 }

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
@@ -12,76 +13,31 @@ import (
 // Row is one object of a reply, split by a plan. The slices that it returns are good until the
 // next call of the same method.
 type Row struct {
-	plan  *Plan
+	*workspace
 	raw   []byte // the values, back to back
 	spans []span // into raw, by column
-	rest  []byte
-	// order is the members of the row before. Rows of a reply tend to repeat it, which saves a
-	// map lookup for each value.
-	order []member
+}
 
+// workspace is shared by rows that are used one after the other.
+type workspace struct {
+	plan         *Plan
 	out, scratch []byte
 	nulled       []string
 }
 
 type span struct{ start, end int32 }
 
-type member struct {
-	name   []byte // quoted
-	column int
-}
-
-func (r *Row) use(plan *Plan) {
-	if r.plan != plan {
-		r.plan, r.spans, r.order = plan, make([]span, len(plan.columns)), r.order[:0]
-	}
-}
-
-func (r *Row) begin() {
-	r.raw, r.rest = r.raw[:0], r.rest[:0]
+// reset empties the row for a plan.
+func (r *Row) reset(w *workspace) {
+	r.workspace, r.raw = w, r.raw[:0]
+	r.spans = slices.Grow(r.spans[:0], len(w.plan.columns))[:len(w.plan.columns)]
 	clear(r.spans)
 }
 
-func (r *Row) columnFor(position int, name []byte) int {
-	var column int
-	if position < len(r.order) && bytes.Equal(r.order[position].name, name) {
-		column = r.order[position].column
-	} else {
-		column = r.lookUp(position, name)
-	}
-	if column == r.plan.rest && column != dropped {
-		r.rest = append(append(append(r.rest, ','), name...), ':')
-	}
-	return column
-}
-
-func (r *Row) lookUp(position int, name []byte) int {
-	column, ok := r.plan.index[string(Unquote(name))]
-	if !ok {
-		column = r.plan.rest
-	}
-	if position == len(r.order) && position <= len(r.spans) {
-		r.order = append(r.order, member{})
-	}
-	if position < len(r.order) {
-		r.order[position] = member{append(r.order[position].name[:0], name...), column}
-	}
-	return column
-}
-
-func (r *Row) keep(column int, value []byte) {
-	if column == r.plan.rest {
-		r.rest = append(r.rest, value...)
-	} else if value[0] != 'n' {
-		r.Set(column, value)
-	}
-}
-
-func (r *Row) end() {
-	if len(r.rest) > 0 {
-		r.rest[0] = '{'
-		r.rest = append(r.rest, '}')
-		r.Set(r.plan.rest, r.rest)
+// release keeps the odd large row from holding on to its memory.
+func (r *Row) release() {
+	if cap(r.raw) > 16<<10 {
+		r.raw = nil
 	}
 }
 

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -62,6 +64,41 @@ func TestRewrite(t *testing.T) {
 	got, err := rewrite(plan, iotest.OneByteReader(page(in...)))
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
+	}
+}
+
+func TestRowsAheadDeliversAllBeforeAFaultInOrder(t *testing.T) {
+	var body strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&body, `{"id":"%d","text":"%s"},`, i, strings.Repeat("x", i%7*i))
+	}
+	stop := errors.New("stop")
+	for name, c := range map[string]struct {
+		end    string
+		failAt int
+		rows   int
+		want   string
+	}{
+		"whole":            {`{"id":"3000"}]}`, -1, 3001, "<nil>"},
+		"cut off":          {`{"id":"30`, -1, 3000, "cut off"},
+		"yield fails":      {`{"id":"30`, 700, 700, "stop"},
+		"yield fails last": {`{"id":"3000"}]}`, 3000, 3000, "stop"},
+	} {
+		synctest.Test(t, func(t *testing.T) { // it fails if a goroutine is left
+			next := 0
+			err := rows.Read(strings.NewReader(`{"results":[`+body.String()+c.end), func(r *rows.Reader, _ string) error {
+				return r.RowsAhead(plan, func(row *rows.Row) error {
+					if id, _ := row.Value(0); next == c.failAt || string(id) != fmt.Sprint(next) {
+						return stop
+					}
+					next++
+					return nil
+				})
+			})
+			if next != c.rows || !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("%s: %d rows and %v", name, next, err)
+			}
+		})
 	}
 }
 

@@ -45,9 +45,12 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	w := &watched{body: resp.Body, ctx: ctx, cancel: cancel, silence: g.limits.Silence}
 	w.timer = time.AfterFunc(w.silence, func() { cancel(fmt.Errorf("it fell silent for %s", w.silence)) })
 	w.timer.Stop()
-	resp.Body = &body{
+	b := &body{
 		wire: w, host: req.URL.Host, limit: g.limits.Bytes,
 		zipped: strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip"),
+	}
+	if resp.Body = b; g.limits.Ahead {
+		resp.Body = readAhead(b)
 	}
 	return resp, nil
 }
@@ -86,6 +89,9 @@ type watched struct {
 }
 
 func (w *watched) Read(p []byte) (int, error) {
+	if w.ctx.Err() != nil {
+		return 0, context.Cause(w.ctx)
+	}
 	w.timer.Reset(w.silence)
 	n, err := w.body.Read(p)
 	w.timer.Stop()

@@ -71,6 +71,8 @@ type Limits struct {
 	Reply   time.Duration // until the headers arrive
 	Silence time.Duration // for each read of the body
 	Bytes   int64         // of the body, after gzip
+	// Ahead lets the body be received a little before it is read, on another core.
+	Ahead bool
 }
 
 // Client returns a client that hands back a redirect instead of following it, so that credentials

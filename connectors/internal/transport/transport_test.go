@@ -107,6 +107,24 @@ func TestASlowReaderIsNotASilentServer(t *testing.T) {
 	})
 }
 
+func TestABodyThatIsReadAhead(t *testing.T) {
+	limits.Ahead = true
+	defer func() { limits.Ahead = false }()
+	t.Run("faults", TestFaultsOnTheWay)
+	t.Run("size", TestTheSizeLimitCountsUnzippedBytes)
+	t.Run("slow reader", TestASlowReaderIsNotASilentServer)
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		resp, err := open(t, inProcess(zipped("some text"), wire.Fault{Kind: wire.StallBody, At: 12}), address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if resp.Body.Close(); time.Since(began) > 0 {
+			t.Error("Close waited for a silent server")
+		}
+	})
+}
+
 func TestARedirectIsNotFollowed(t *testing.T) {
 	resp, err := open(t, inProcess(http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect), wire.Fault{}), address)
 	if err != nil {

@@ -30,7 +30,7 @@ type Extraction struct {
 	After string
 
 	Plan *rows.Plan
-	// Row gets each row exactly once, as it arrives. It must not call SAP.
+	// Row gets each row exactly once and in order, on another goroutine. It must not call SAP.
 	Row func(*rows.Row) error
 	// Package is called after each package, and may call SAP.
 	Package func() error
@@ -113,7 +113,7 @@ func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, e
 				if x.Subscribe && x.number == 1 && !isTracked {
 					return errUntracked
 				}
-				return r.Rows(x.Plan, func(row *rows.Row) error {
+				return r.RowsAhead(x.Plan, func(row *rows.Row) error {
 					switch read.add(row); {
 					case read.rows > delivered.rows:
 						delivered = read
@@ -147,7 +147,7 @@ func (x *extractor) await(ctx context.Context, l link, read func(reply) error) e
 	defer waiting.stop()
 	for {
 		left := c.ExtractionTimeout - waiting.elapsed()
-		r.limits = transport.Limits{Reply: left, Silence: c.RequestTimeout, Bytes: maxPackageBytes}
+		r.limits = transport.Limits{Reply: left, Silence: c.RequestTimeout, Bytes: maxPackageBytes, Ahead: true}
 		pause := time.Duration(0)
 		err := c.get(ctx, r, func(answer reply) error {
 			if answer.status == http.StatusOK {

@@ -71,13 +71,13 @@ func (c *Client) search(ctx context.Context, table Table, form url.Values, to si
 }
 
 // values runs a search, and returns one field of each row that has it.
-func values[T any](ctx context.Context, c *Client, table Table, form url.Values, field string, parse func(string) (T, error)) ([]T, page, error) {
+func values[T any](ctx context.Context, c *Client, table Table, form url.Values, field string, parse func([]byte) (T, error)) ([]T, page, error) {
 	var found []T
 	p, err := c.search(ctx, table, form, sink{
 		plan:  rows.NewPlan(rows.Column{Name: field}),
 		begin: func() { found = found[:0] },
 		row: func(row *rows.Row) error {
-			if v, err := parse(string(rows.Unquote(row.Raw(0)))); err == nil {
+			if v, err := parse(rows.Unquote(row.Raw(0))); err == nil {
 				found = append(found, v)
 			}
 			return nil
@@ -86,10 +86,10 @@ func values[T any](ctx context.Context, c *Client, table Table, form url.Values,
 	return found, p, err
 }
 
-func parseInt(text string) (int64, error) { return strconv.ParseInt(text, 10, 64) }
+func parseInt(text []byte) (int64, error) { return strconv.ParseInt(string(text), 10, 64) }
 
-func parseMillis(text string) (int64, error) {
-	t, err := time.Parse(time.RFC3339, text)
+func parseMillis(text []byte) (int64, error) {
+	t, err := time.Parse(time.RFC3339, string(text))
 	return t.UnixMilli(), err
 }
 
@@ -107,7 +107,7 @@ func (c *Client) Count(ctx context.Context, q Query) (total int64, now time.Time
 		plan:  countPlan,
 		begin: func() { total = Unknown },
 		row: func(row *rows.Row) error {
-			if n, err := parseInt(string(rows.Unquote(row.Raw(0)))); err == nil {
+			if n, err := parseInt(rows.Unquote(row.Raw(0))); err == nil {
 				total = n
 			}
 			return nil
@@ -146,7 +146,7 @@ func (c *Client) AuditTimeAfter(ctx context.Context, q Query, skip int) (ms int6
 func (c *Client) Probe(ctx context.Context, q Query, key string) error {
 	q.Fields = []string{key}
 	fetch := func(form url.Values) ([]bool, page, error) {
-		return values(ctx, c, q.Table, form, key, func(text string) (bool, error) { return text != "", nil })
+		return values(ctx, c, q.Table, form, key, func(text []byte) (bool, error) { return len(text) > 0, nil })
 	}
 	hasKey, first, err := fetch(queryForm(q.text("LIMIT 1"), true))
 	switch {

@@ -38,6 +38,7 @@ func (r *reading) beginChanges(ctx context.Context) (*changes, error) {
 		return nil, err
 	}
 	c.total, c.limit, s.Updated = total, now.Add(-r.site.Lag).UnixMilli(), new(c.saved)
+	s.UndatedPending = s.UndatedPending || c.saved == 0
 	if c.saved >= c.limit {
 		r.warnIfAhead(time.UnixMilli(c.saved), now)
 		return nil, nil
@@ -94,12 +95,13 @@ func (r *reading) accounts(ctx context.Context) error {
 // updates reads the rows that changed between the watermark and the cap.
 func (c *changes) updates(ctx context.Context) error {
 	c.expect(c.total)
-	if c.saved == 0 {
-		if err := c.undated(ctx); err != nil {
-			return err
+	s := c.byTimestamp(updatedAt, span{c.from(), c.limit}, c.total)
+	if c.state.UndatedPending {
+		s.beside, s.besideDone = c.undated, func() error {
+			c.state.UndatedPending = false
+			return c.checkpoint(c.state)
 		}
 	}
-	s := c.byTimestamp(updatedAt, span{c.from(), c.limit}, c.total)
 	s.reached = func(position int64) error {
 		*c.state.Updated = position
 		return c.checkpoint(c.state)
@@ -121,14 +123,13 @@ func (c *changes) updates(ctx context.Context) error {
 	return c.emit(ctx, newest, nil)
 }
 
-// undated reads the rows without a timestamp. They come first, because an update moves such a row
-// above the cap, and never the other way.
+// undated reads the rows without a timestamp. An update moves such a row above the cap, like any other.
 func (c *changes) undated(ctx context.Context) error {
-	q := c.query(gigya.IsNull(updatedAt))
+	var expect func(int64)
 	if c.from() > 0 {
-		return c.emit(ctx, q, c.expect) // the total has left them out
+		expect = c.expect // the total has left them out
 	}
-	if err := c.emit(ctx, q, nil); err != nil {
+	if err := c.emit(ctx, c.query(gigya.IsNull(updatedAt)), expect); err != nil {
 		return err
 	}
 	return c.verifyFilterable(ctx)
@@ -137,20 +138,21 @@ func (c *changes) undated(ctx context.Context) error {
 // verifyFilterable catches a key that may count rows but not filter them: SAP may hide a denied
 // field without an error, and the whole site would then pass for empty.
 func (c *changes) verifyFilterable(ctx context.Context) error {
-	if c.total <= 0 || c.emitted.Load() {
+	if c.emitted.Load() {
 		return nil
 	}
 	dated := c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli()))
+	var all int64
 	for range 5 { // rows come and go between the counts
 		found, _, err := c.client.Count(ctx, dated)
 		if err != nil || found != 0 {
 			return err
 		}
-		if c.total, _, err = c.client.Count(ctx, c.query()); err != nil || c.total <= 0 {
+		if all, _, err = c.client.Count(ctx, c.query()); err != nil || all <= 0 {
 			return err
 		}
 	}
-	return failure.Config("SAP counts %d rows, but finds none by %s", c.total, updatedAt).
+	return failure.Config("SAP counts %d rows, but finds none by %s", all, updatedAt).
 		Fix("Give the application's permission group read access to that field.")
 }
 

@@ -38,12 +38,13 @@ func isSecretName(name []byte) bool {
 func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 	e := editor{drop: isSecret}
 	e.text = func(text string, depth int) string {
+		// SAP's methods take objects as JSON inside a string, and addresses with their parameters.
 		inner := strings.TrimSpace(text)
-		if !mayHold(isSecret, []byte(inner)) {
+		isJSON := strings.HasPrefix(inner, "{") || strings.HasPrefix(inner, "[")
+		if !isJSON && !strings.Contains(inner, "=") || !mayHold(isSecret, view(inner)) {
 			return text
 		}
-		// SAP's methods take objects as JSON inside a string, and addresses with their parameters.
-		if !strings.HasPrefix(inner, "{") && !strings.HasPrefix(inner, "[") {
+		if !isJSON {
 			return formField.ReplaceAllStringFunc(text, func(field string) string {
 				if name, _, _ := strings.Cut(field, "="); isSecret([]byte(name)) {
 					return name + "=[secret]"
@@ -65,6 +66,9 @@ func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 }
 
 var formField = regexp.MustCompile(`[\w.%-]+=[^&?#]*`)
+
+// view is a text as bytes that must only be read.
+func view(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 func mayHold(isSecret func([]byte) bool, value []byte) bool {
 	return isSecret(value) || bytes.Contains(value, []byte(`\u00`)) // a name may be spelled with escapes
@@ -115,7 +119,7 @@ func (e *editor) appendMembers(dst []byte, container gjson.Result, depth int) []
 	dst = append(dst, container.Raw[0])
 	empty := len(dst)
 	container.ForEach(func(name, value gjson.Result) bool {
-		if isObject && e.drop(unsafe.Slice(unsafe.StringData(name.Str), len(name.Str))) {
+		if isObject && e.drop(view(name.Str)) {
 			return true
 		}
 		if len(dst) > empty {

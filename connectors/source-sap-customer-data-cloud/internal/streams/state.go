@@ -20,6 +20,8 @@ type state struct {
 	// Updated is 0 until the first window of a first sync is finished.
 	Updated *int64    `json:"lastUpdatedTimestamp,omitzero"`
 	Event   time.Time `json:"event_timestamp,omitzero"`
+	// UndatedPending is set until a first sync has read the rows that have no timestamp.
+	UndatedPending bool `json:"undated_pending,omitzero"`
 
 	// Only accounts has these. One that is missing starts at Updated.
 	Login          int64 `json:"lastLoginTimestamp,omitzero"`

@@ -17,7 +17,10 @@ type span struct{ from, to int64 }
 // unbroken run of finished windows is a position, so none depends on the order of SAP's rows.
 type sweep struct {
 	span
-	query func(span) gigya.Query
+	// beside, if set, takes the first lane. besideDone follows it, never at the same time as reached.
+	beside     func(context.Context) error
+	besideDone func() error
+	query      func(span) gigya.Query
 	// cuts returns ascending ends for the next windows of what is left, at least one. They are only
 	// a hint: a bad one costs speed, never rows.
 	cuts func(ctx context.Context, left span) ([]int64, error)
@@ -29,6 +32,19 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 	lanes, ctx := errgroup.WithContext(ctx)
 	lanes.SetLimit(r.client.Concurrent)
 	done := newFrontier(s.from, s.reached)
+	inLane := func(read, finish func() error) {
+		lanes.Go(func() error {
+			return failure.Guard(func() error {
+				if err := read(); err != nil {
+					return err
+				}
+				return done.locked(finish)
+			})
+		})
+	}
+	if s.beside != nil {
+		inLane(func() error { return s.beside(ctx) }, s.besideDone)
+	}
 	var err error
 	for left := s.span; left.from < left.to && err == nil; {
 		var cuts []int64
@@ -36,14 +52,7 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 		for _, cut := range cuts {
 			window := span{left.from, cut}
 			left.from = cut
-			lanes.Go(func() error {
-				return failure.Guard(func() error {
-					if err := r.emit(ctx, s.query(window), nil); err != nil {
-						return err
-					}
-					return done.finish(window)
-				})
-			})
+			inLane(func() error { return r.emit(ctx, s.query(window), nil) }, func() error { return done.finish(window) })
 		}
 		if err == nil {
 			err = ctx.Err()
@@ -58,29 +67,32 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 
 // frontier is the end of the unbroken run of finished windows.
 type frontier struct {
-	position chan int64 // taking it is the lock, which is held while stdout blocks
+	lock     chan struct{} // held while stdout blocks
+	position int64
 	ahead    map[int64]int64
 	reached  func(int64) error
 }
 
 func newFrontier(start int64, reached func(int64) error) *frontier {
-	f := &frontier{position: make(chan int64, 1), ahead: map[int64]int64{}, reached: reached}
-	f.position <- start
-	return f
+	return &frontier{lock: make(chan struct{}, 1), position: start, ahead: map[int64]int64{}, reached: reached}
+}
+
+func (f *frontier) locked(do func() error) error {
+	f.lock <- struct{}{}
+	defer func() { <-f.lock }()
+	return do()
 }
 
 func (f *frontier) finish(window span) error {
-	position := <-f.position
-	defer func() { f.position <- position }()
 	f.ahead[window.from] = window.to
-	if window.from != position {
+	if window.from != f.position {
 		return nil
 	}
-	for next, ok := f.ahead[position]; ok; next, ok = f.ahead[position] {
-		delete(f.ahead, position)
-		position = next
+	for next, ok := f.ahead[f.position]; ok; next, ok = f.ahead[f.position] {
+		delete(f.ahead, f.position)
+		f.position = next
 	}
-	return f.reached(position)
+	return f.reached(f.position)
 }
 
 // windowRows is the size of a window: ten pages, or five near the end so that the lanes finish
