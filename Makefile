@@ -4,6 +4,7 @@
 VERSION    := $(shell cat internal/version/VERSION)
 CONNECTORS := source-sap-customer-data-cloud source-sap-bw
 PROGRAMS   := $(CONNECTORS) fakesap sap-acceptance
+PROFILE    := connectors/cpu.pgo
 PREFIX     ?= /usr/local
 PLATFORMS  ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64
 
@@ -23,9 +24,9 @@ export CGO_ENABLED := 0
 
 package = $(if $(filter source-%,$1),./connectors/$1/cmd,./acceptance-tests/cmd/$(1:sap-%=%))
 # $(call compile,PROGRAMS,FOLDER,ENVIRONMENT,SUFFIX)
-compile = $(foreach p,$1,$3 go build -trimpath -ldflags='-s -w' -o $2/$p$4 $(call package,$p) &&) true
+compile = $(foreach p,$1,$3 go build -trimpath -pgo=$(PROFILE) -ldflags='-s -w' -o $2/$p$4 $(call package,$p) &&) true
 
-.PHONY: build test lint demo bench simulate plant golden images acceptance install dist clean
+.PHONY: build test lint demo bench profile simulate plant golden images acceptance install dist clean
 
 build:
 	$(call compile,$(PROGRAMS),bin)
@@ -43,6 +44,10 @@ demo: build
 
 bench: build
 	go run ./acceptance-tests/cmd/bench
+
+# Renews the profile that guides the compiler. An old one is harmless, but gains less.
+profile:
+	go test -trimpath ./acceptance-tests/cmd/bench -run NONE -bench . -benchtime 15x -cpuprofile $(PROFILE) -o /dev/null
 
 simulate:
 	go test ./acceptance-tests/simulation -run TestSeeds -timeout 2h -seeds 10000
