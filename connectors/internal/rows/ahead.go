@@ -40,7 +40,7 @@ func (r *Reader) RowsAhead(plan *Plan, yield func(*Row) error) error {
 	}()
 
 	s, w, c := r.splitter(plan), &workspace{plan: plan}, <-empty
-	err := r.Each(func() error {
+	next := func() error {
 		row := &c.rows[c.used]
 		row.reset(w)
 		if err := s.read(row); err != nil {
@@ -49,15 +49,26 @@ func (r *Reader) RowsAhead(plan *Plan, yield func(*Row) error) error {
 		if c.used, c.size = c.used+1, c.size+len(row.raw); c.used < chunkRows && c.size < chunkBytes {
 			return nil
 		}
+		sent, isHuge := c, c.size > 4*chunkBytes
 		full <- c
-		select {
-		case c = <-empty:
-			return nil
-		case <-done:
-			c = nil
-			return errStopped
+		// Huge rows go one at a time: only the chunk that held one will do for the next.
+		var passed []*chunk
+		for c = nil; c == nil; {
+			select {
+			case free := <-empty:
+				if c = free; isHuge && free != sent {
+					c, passed = nil, append(passed, free)
+				}
+			case <-done:
+				return errStopped
+			}
 		}
-	})
+		for _, free := range passed {
+			empty <- free
+		}
+		return nil
+	}
+	err := failure.Guard(func() error { return r.Each(next) })
 	if c != nil {
 		full <- c
 	}

@@ -14,6 +14,8 @@ type Column struct {
 	Convert Convert
 	// Hidden columns can be inspected, and are not written.
 	Hidden bool
+	// Dropped columns are not even kept, so their size does not count. Naming one keeps it out of Rest.
+	Dropped bool
 	// Key marks a key or cursor, which is never null: a value that does not fit is an error.
 	Key bool
 	// Missing is the JSON that stands in for an absent or null Key. Without it that is an error too.
@@ -42,17 +44,21 @@ func NewPlan(columns ...Column) *Plan {
 	for i, c := range columns {
 		label, _ := jsontext.AppendQuote([]byte(","), c.Name) // it mends the bad UTF-8 that it reports
 		p.labels = append(p.labels, string(label)+":")
-		if p.blank == "," && !c.Hidden {
+		if p.blank == "," && !c.Hidden && !c.Dropped {
 			p.blank = p.labels[i] + "null"
 		}
-		switch {
-		case c.Rest:
-			p.rest = i
-		case len(c.From) == 0 && !c.Computed:
-			p.index[c.Name] = i
+		names, to := c.From, i
+		if len(names) == 0 && !c.Computed && !c.Rest {
+			names = []string{c.Name}
 		}
-		for _, name := range c.From {
-			p.index[name] = i
+		if c.Dropped {
+			to = dropped
+		}
+		if c.Rest {
+			p.rest = to
+		}
+		for _, name := range names {
+			p.index[name] = to
 		}
 	}
 	return p

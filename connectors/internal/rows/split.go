@@ -2,8 +2,12 @@ package rows
 
 import (
 	"bytes"
+	"errors"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"airbyte-sap/protocol/failure"
 )
 
 // splitter sorts the members of objects into the columns of a plan.
@@ -63,11 +67,13 @@ func (s *splitter) read(row *Row) error {
 		m = s.after(m, name)
 		value, err := s.dec.ReadValue()
 		switch {
+		case errors.Is(err, errTooLarge):
+			return failure.In("Column "+string(Unquote([]byte(m.name))), errTooLarge)
 		case err != nil:
 			return malformed(err)
 		case m.column == dropped:
 		case len(value) > 2*MaxDepth && tooDeep(value):
-			return errTooDeep
+			return failure.In("Column "+string(Unquote([]byte(m.name))), errTooDeep)
 		case m.column == s.plan.rest:
 			s.rest = append(s.rest, ',')
 			s.rest = append(s.rest, m.name...)
@@ -82,7 +88,8 @@ func (s *splitter) read(row *Row) error {
 		row.Set(s.plan.rest, append(s.rest, '}'))
 	}
 	if len(row.raw) > MaxRowBytes {
-		return errTooLarge
+		largest := slices.Index(row.spans, slices.MaxFunc(row.spans, func(a, b span) int { return int(a.end - a.start - (b.end - b.start)) }))
+		return failure.In("Column "+s.plan.columns[largest].Name, errTooLarge)
 	}
 	return s.expect('}')
 }

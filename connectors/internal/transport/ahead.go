@@ -3,6 +3,8 @@ package transport
 import (
 	"io"
 	"sync"
+
+	"airbyte-sap/protocol/failure"
 )
 
 const (
@@ -31,9 +33,12 @@ func readAhead(b *body) io.ReadCloser {
 		defer close(a.pieces)
 		for p := (piece{}); p.err == nil; {
 			p.buffer = aheadPool.Get().(*[aheadBytes]byte)
-			var n int
-			n, p.err = b.Read(p.buffer[:])
-			p.unread = p.buffer[:n]
+			p.unread = nil
+			p.err = failure.Guard(func() error {
+				n, err := b.Read(p.buffer[:])
+				p.unread = p.buffer[:n]
+				return err
+			})
 			a.pieces <- p
 		}
 	}()

@@ -46,7 +46,7 @@ func (g guard) RoundTrip(req *http.Request) (*http.Response, error) {
 	w.timer = time.AfterFunc(w.silence, func() { cancel(fmt.Errorf("it fell silent for %s", w.silence)) })
 	w.timer.Stop()
 	b := &body{
-		wire: w, host: req.URL.Host, limit: g.limits.Bytes,
+		wire: w, host: req.URL.Host, limit: g.limits.Bytes, advice: g.limits.TooLarge,
 		zipped: strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip"),
 	}
 	if resp.Body = b; g.limits.Ahead {
@@ -105,12 +105,12 @@ var unzippers = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 // body unzips a reply and counts its bytes.
 type body struct {
-	wire        *watched
-	host        string
-	zipped      bool
-	unzip       *gzip.Reader
-	read, limit int64
-	err         error
+	wire         *watched
+	host, advice string
+	zipped       bool
+	unzip        *gzip.Reader
+	read, limit  int64
+	err          error
 }
 
 func (b *body) Read(p []byte) (n int, err error) {
@@ -132,7 +132,7 @@ func (b *body) Read(p []byte) (n int, err error) {
 	switch b.err = err; {
 	case b.read > b.limit:
 		n, b.err = 0, failure.Config("A reply from %s is larger than the limit of %d MiB", b.host, b.limit>>20).
-			Fix("If it holds rows, ask for fewer at a time (batch_size, package_size). Otherwise check that the address is SAP's.")
+			Fix("%s", b.advice)
 	case err != nil && err != io.EOF: //nolint:errorlint // only the bare io.EOF is a clean end
 		b.err = failure.Transient("The reply from %s broke off: %w", b.host, err).Fix(checkNetwork)
 	}

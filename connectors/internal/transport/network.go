@@ -71,6 +71,8 @@ type Limits struct {
 	Reply   time.Duration // until the headers arrive
 	Silence time.Duration // for each read of the body
 	Bytes   int64         // of the body, after gzip
+	// TooLarge is the advice for a body past that.
+	TooLarge string
 	// Ahead lets the body be received a little before it is read, on another core.
 	Ahead bool
 }
