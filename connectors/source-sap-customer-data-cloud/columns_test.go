@@ -145,6 +145,10 @@ func TestAuditSecrets(t *testing.T) {
 		"ours in httpReq":      {`"httpReq":{"body":` + ours + `}`, "httpReq", `{"body":"` + hidden + `"}`},
 		"ours in other_fields": {`"note":` + ours, "other_fields", `{"note":"` + hidden + `"}`},
 		"our userKey":          {`"userKey":"` + tenant.DemoUserKey + `"`, "userKey", "[secret]"},
+		"a cookie":             {`"params":{"a":"lang=en; login_token=PLANTED#x"}`, "params", `{"a":"lang=en; login_token=[secret]"}`},
+		"an escaped address":   {`"params":{"a":"?next=x%3Faccess_token%3DPLANTED&b=1"}`, "params", `{"a":"?next=x%3Faccess_token%3D[secret]&b=1"}`},
+		"theirs in errDetails": {`"errDetails":"bad user=bob password=PLANTED"`, "errDetails", "bad user=bob password=[secret]"},
+		"a mere mention":       {`"errDetails":"Invalid token: expired"`, "errDetails", "Invalid token: expired"},
 		"params as a form":     {`"params":"password=PLANTED&UID=a"`, "params", "password=[secret]&UID=a"},
 	} {
 		onSiteNamed(t, name, tenant.Options{}, 0, func(s *site) { same(s, c.column, s.recordOf("audit_log", c.members).Get(c.column).Str, c.want) })
@@ -227,5 +231,13 @@ func TestDataStoreTypes(t *testing.T) {
 			s.SetObject(tenant.DemoDataStoreType, "o", owner, `{"token":"mine"}`)
 		}
 		s.choose(platform.Select{Stream: "ds_wishlist", Mode: platform.FullRefreshDedup}).syncWhole()
+	})
+}
+
+func TestAnOversizedColumnIsNamedAndCanBeDeselected(t *testing.T) {
+	onSite(t, tenant.Options{}, 0, func(s *site) {
+		s.Put(tenant.AuditLog, event("a", s.Now().Add(-day), `,"params":"`+strings.Repeat("x", 5<<20)+`"`))
+		s.connect("audit_log").syncFails(configError, "Column params", "4 MiB")
+		same(s, "records", len(s.choose(platform.Select{Stream: "audit_log", Fields: []string{"other_fields"}}).sync().Records), 1)
 	})
 }

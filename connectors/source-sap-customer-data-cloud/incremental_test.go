@@ -81,6 +81,51 @@ func TestUnfilterableSiteFailsEveryTime(t *testing.T) {
 			s.syncFails(configError, updated, "permission group")
 			s.later()
 		}
+		same(s, "watermark", s.position("accounts", updated).Int(), 0)
+	})
+}
+
+func TestASiteWithoutTimestampsIsReadWholeEachTime(t *testing.T) {
+	onSite(t, tenant.Options{}, 0, func(s *site) {
+		s.Put(tenant.Accounts, `{"UID":"a"}`)
+		s.wantWords(warnings(s.connect("accounts").sync()), "each sync reads them all", "permission group")
+		s.Put(tenant.Accounts, `{"UID":"b"}`)
+		s.later()
+		same(s, "rows", column(s.sync().Records, "UID"), []string{"a", "b"})
+	})
+}
+
+func TestPendingUndatedRowsComeEvenWhenTheWatermarkIsAtTheCap(t *testing.T) {
+	onSite(t, tenant.Options{}, 0, func(s *site) {
+		s.Put(tenant.Accounts, `{"UID":"undated"}`, account("old", s.Now().Add(-2*day)))
+		s.connect("accounts").conn.SetState("accounts", fmt.Appendf(nil, `{"version":1,%q:%d,"undated_pending":true}`, updated, s.Now().UnixMilli()))
+		same(s, "rows", column(s.sync().Records, "UID"), []string{"undated"})
+		same(s, "still pending", s.position("accounts", "undated_pending").Exists(), false)
+	})
+}
+
+func TestARefusedHintCostsNoRows(t *testing.T) {
+	for name, code := range map[string]int{"refused": 400006, "timed out": 504001} {
+		onSiteNamed(t, name, tenant.Options{}, 200, func(s *site) {
+			s.config["batch_size"] = 4
+			s.disturb(always, asksForCuts, tenant.Action{Code: code})
+			s.wantWords(warnings(s.connect("accounts", "audit_log").syncWhole()), "would not sort")
+		})
+	}
+}
+
+func TestTheLongReadWarningAddsUpTheStreams(t *testing.T) {
+	onSite(t, tenant.Options{}, 250, func(s *site) {
+		s.config["batch_size"], s.config["max_searches_per_second"] = 1, 0.1
+		same(s, "warnings", strings.Count(warnings(s.connect("accounts", "email_accounts").sync()), "will take at least"), 1)
+	})
+}
+
+func TestCheckDoesNotBlamePermissionsForAnOutage(t *testing.T) {
+	onSite(t, tenant.Options{}, 2, func(s *site) {
+		s.disturb(always, calls("audit.search"), tenant.Action{Code: 503001})
+		message := s.check("SUCCEEDED", "audit_log", "503001").Status.Message
+		same(s, "permissions in "+message, strings.Contains(message, "permission"), false)
 	})
 }
 
@@ -153,11 +198,12 @@ func TestStateOfAnotherAPIKeyIsRefused(t *testing.T) {
 // Each file was saved a day before virtual time begins, and must open in every later release.
 func TestSavedStatesOpen(t *testing.T) {
 	for file, want := range map[string][]string{
-		"accounts.json":                {"changed", "deleted", "logged-in"},
-		"accounts-watermark-only.json": {"changed", "deleted", "logged-in"},
-		"email_accounts.json":          {"changed"},
-		"audit_log.json":               {"changed"},
-		"communications.json":          {"changed", "old"},
+		"accounts.json":                       {"changed", "deleted", "logged-in"},
+		"accounts-watermark-only.json":        {"changed", "deleted", "logged-in"},
+		"email_accounts.json":                 {"changed"},
+		"email_accounts-undated-pending.json": {"changed"},
+		"audit_log.json":                      {"changed"},
+		"communications.json":                 {"changed", "old"},
 	} {
 		onSiteNamed(t, file, tenant.Options{}, 0, func(s *site) {
 			state, err := os.ReadFile(filepath.Join("testdata", "state-v1", file))

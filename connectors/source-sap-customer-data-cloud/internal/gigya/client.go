@@ -21,7 +21,7 @@ import (
 // SAP gives up on a search after searchTimeout at the most, so a longer silence is a fault.
 const searchTimeout = 60 * time.Second
 
-var limits = transport.Limits{Reply: searchTimeout + 30*time.Second, Silence: searchTimeout, Bytes: 512 << 20}
+var limits = transport.Limits{Reply: searchTimeout + 30*time.Second, Silence: searchTimeout, Bytes: 512 << 20, TooLarge: "Lower batch_size, or deselect the largest columns."}
 
 // Settings describe a site and how hard it may be searched.
 type Settings struct {

@@ -60,6 +60,11 @@ func AuditDenied(err error) bool {
 	return ok && e.method == AuditLog.method && IsDenied(err)
 }
 
+// IsQueryRefused reports whether SAP found fault with one query, or could not finish it in time.
+func IsQueryRefused(err error) bool {
+	return isRefused(err) && failure.Is(err, failure.KindSystem) || hasCode(err, 504001) || hasCode(err, 504002)
+}
+
 // isRefused reports whether SAP itself said no, in a way that asking again will not change.
 func isRefused(err error) bool {
 	e, ok := errors.AsType[*Error](err)

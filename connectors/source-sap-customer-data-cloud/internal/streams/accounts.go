@@ -7,7 +7,6 @@ import (
 
 	"airbyte-sap/connectors/source-sap-customer-data-cloud/internal/gigya"
 	"airbyte-sap/protocol/airbyte"
-	"airbyte-sap/protocol/failure"
 )
 
 // firstSyncLookBack is how far before a first sync deletions are looked for. An attempt that saved
@@ -39,7 +38,7 @@ func (r *reading) beginChanges(ctx context.Context) (*changes, error) {
 	}
 	c.total, c.limit, s.Updated = total, now.Add(-r.site.Lag).UnixMilli(), new(c.saved)
 	s.UndatedPending = s.UndatedPending || c.saved == 0
-	if c.saved >= c.limit {
+	if c.saved >= c.limit && !s.UndatedPending {
 		r.warnIfAhead(time.UnixMilli(c.saved), now)
 		return nil, nil
 	}
@@ -95,65 +94,38 @@ func (r *reading) accounts(ctx context.Context) error {
 // updates reads the rows that changed between the watermark and the cap.
 func (c *changes) updates(ctx context.Context) error {
 	c.expect(c.total)
+	isDated, err := c.hasDatedRows(ctx)
+	if err != nil {
+		return err
+	}
 	s := c.byTimestamp(updatedAt, span{c.from(), c.limit}, c.total)
+	s.reached = func(position int64) error {
+		*c.state.Updated = position
+		return c.checkpoint(c.state)
+	}
+	if !isDated {
+		s.to = s.from // the watermark stays at 0
+	}
 	if c.state.UndatedPending {
 		s.beside, s.besideDone = c.undated, func() error {
 			c.state.UndatedPending = false
 			return c.checkpoint(c.state)
 		}
 	}
-	s.reached = func(position int64) error {
-		*c.state.Updated = position
-		return c.checkpoint(c.state)
+	err = c.sweep(ctx, s)
+	if err == nil && isDated && c.from() >= c.limit { // start_date is still to come
+		err = s.reached(c.limit)
 	}
-	if err := c.sweep(ctx, s); err != nil {
-		return err
+	if err == nil && !c.req.Incremental {
+		// Last, so that a row that changed meanwhile may come twice but cannot be missed.
+		newest := c.query(gigya.Since(updatedAt, max(c.limit, c.from())))
+		newest.Grows = true
+		err = c.emit(ctx, newest, nil)
 	}
-	if c.from() >= c.limit { // start_date is still to come
-		if err := s.reached(c.limit); err != nil {
-			return err
-		}
+	if err == nil && !isDated {
+		err = c.explainUndated(ctx)
 	}
-	if c.req.Incremental {
-		return nil
-	}
-	// Last, so that a row that changed meanwhile may come twice but cannot be missed.
-	newest := c.query(gigya.Since(updatedAt, max(c.limit, c.from())))
-	newest.Grows = true
-	return c.emit(ctx, newest, nil)
-}
-
-// undated reads the rows without a timestamp. An update moves such a row above the cap, like any other.
-func (c *changes) undated(ctx context.Context) error {
-	var expect func(int64)
-	if c.from() > 0 {
-		expect = c.expect // the total has left them out
-	}
-	if err := c.emit(ctx, c.query(gigya.IsNull(updatedAt)), expect); err != nil {
-		return err
-	}
-	return c.verifyFilterable(ctx)
-}
-
-// verifyFilterable catches a key that may count rows but not filter them: SAP may hide a denied
-// field without an error, and the whole site would then pass for empty.
-func (c *changes) verifyFilterable(ctx context.Context) error {
-	if c.emitted.Load() {
-		return nil
-	}
-	dated := c.query(gigya.Between(updatedAt, 0, c.client.Now().AddDate(1, 0, 0).UnixMilli()))
-	var all int64
-	for range 5 { // rows come and go between the counts
-		found, _, err := c.client.Count(ctx, dated)
-		if err != nil || found != 0 {
-			return err
-		}
-		if all, _, err = c.client.Count(ctx, c.query()); err != nil || all <= 0 {
-			return err
-		}
-	}
-	return failure.Config("SAP counts %d rows, but finds none by %s", all, updatedAt).
-		Fix("Give the application's permission group read access to that field.")
+	return err
 }
 
 // unread selects the accounts that belong in the warehouse and that this sync's updates left out.

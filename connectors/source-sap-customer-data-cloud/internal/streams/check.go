@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"airbyte-sap/connectors/internal/transport"
@@ -27,29 +29,40 @@ func (s *Site) Check(ctx context.Context) (string, error) {
 			return "", err
 		default:
 			failed[st.name] = err
-			notes = append(notes, fmt.Sprintf("Stream %s cannot be read: %v.", st.name, failure.From(err).Cause))
+			notes = append(notes, note("Stream "+st.name, err))
 		}
 	}
 	if !searchable {
 		return "", failed[accounts.name]
 	}
-	if len(notes) > 0 {
+	if slices.ContainsFunc(slices.Collect(maps.Values(failed)), gigya.IsDenied) {
 		notes = append(notes, "Leave such a stream unselected, or extend the application's permission group.")
 	}
 	if s.DetectDeletions && failed[accounts.name] == nil {
-		notes = append(notes, s.deletionNotes(ctx, failed[auditLog.name] != nil)...)
+		notes = append(notes, s.deletionNotes(ctx, gigya.IsDenied(failed[auditLog.name]))...)
 	}
 	return strings.Join(notes, " "), nil
 }
 
-func (s *Site) deletionNotes(ctx context.Context, auditFailed bool) (notes []string) {
-	if err := s.Client.ProbeFeed(ctx); err != nil {
-		notes = append(notes, fmt.Sprintf("%s (%v.)", withoutFeed, failure.From(err).Cause))
+// note leaves out the advice of a denial, which is given once for all.
+func note(what string, err error) string {
+	if gigya.IsDenied(err) {
+		return fmt.Sprintf("%s cannot be read: %v.", what, failure.From(err).Cause)
 	}
-	if auditFailed {
+	return fmt.Sprintf("%s cannot be read: %v", what, failure.From(err))
+}
+
+func (s *Site) deletionNotes(ctx context.Context, auditDenied bool) (notes []string) {
+	feedErr := s.Client.ProbeFeed(ctx)
+	if gigya.IsDenied(feedErr) {
+		notes = append(notes, fmt.Sprintf("%s (%v.)", withoutFeed, failure.From(feedErr).Cause))
+	} else if feedErr != nil {
+		notes = append(notes, note("The change feed, which shows deletions,", feedErr))
+	}
+	if auditDenied {
 		notes = append(notes, withoutAudit)
 	}
-	if len(notes) == 2 {
+	if auditDenied && gigya.IsDenied(feedErr) {
 		notes = append(notes, withoutBoth)
 	}
 	return notes

@@ -94,7 +94,6 @@ func (s *Site) describe(st stream) airbyte.Stream {
 func (s *Site) plan(st stream, req source.ReadRequest) (*rows.Plan, []string) {
 	var columns []rows.Column
 	var asked []string
-	hasRest := slices.ContainsFunc(st.fields, func(f field) bool { return f.rest && req.Selected(f.name) })
 	for _, f := range st.fields {
 		k := s.kindOf(f)
 		c := rows.Column{Name: f.name, From: f.from, Convert: k.convert, Computed: f.computed, Rest: f.rest}
@@ -103,18 +102,17 @@ func (s *Site) plan(st stream, req source.ReadRequest) (*rows.Plan, []string) {
 		if c.Key && f.name != st.key[0] {
 			c.Missing = k.zero
 		}
-		// A deselected key still tells rows apart, and no deselected field may turn up among the other fields.
-		if c.Hidden = !c.Key && !req.Selected(f.name); c.Hidden && !isKey && !hasRest {
-			continue
-		}
-		if f.echoes {
-			c.Convert = scrubbed(s.Scrub, c.Convert)
-		}
+		// A deselected key still tells rows apart.
+		c.Hidden = !c.Key && !req.Selected(f.name)
+		c.Dropped = c.Hidden && !isKey
 		if f.secret != nil {
 			c.Convert = stripped(f.secret, c.Convert)
 		}
+		if f.echoes { // before that, which could cut one of our own secrets in two
+			c.Convert = scrubbed(s.Scrub, c.Convert)
+		}
 		columns = append(columns, c)
-		if !f.computed {
+		if !f.computed && !c.Dropped {
 			asked = append(asked, f.name)
 		}
 	}

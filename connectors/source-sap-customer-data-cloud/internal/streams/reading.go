@@ -58,6 +58,7 @@ func add(batch *source.Batch, row *rows.Row) error {
 // expect announces rows to come, and says once if our own budget will make the read a long one.
 func (r *reading) expect(total int64) {
 	r.out.Expect(max(total, 0))
+	total = r.site.expected.Add(max(total, 0)) // all streams share the budget
 	searches := float64(total) / float64(r.client.PageSize)
 	takes := time.Duration(searches/r.client.PerSecond) * time.Second
 	if takes > time.Hour && !r.site.warnedOfBudget.Swap(true) {

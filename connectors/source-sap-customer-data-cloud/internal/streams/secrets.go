@@ -40,17 +40,13 @@ func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 	e.text = func(text string, depth int) string {
 		// SAP's methods take objects as JSON inside a string, and addresses with their parameters.
 		inner := strings.TrimSpace(text)
-		isJSON := strings.HasPrefix(inner, "{") || strings.HasPrefix(inner, "[")
-		if !isJSON && !strings.Contains(inner, "=") || !mayHold(isSecret, view(inner)) {
+		afterBrackets := strings.TrimLeft(inner, "[ \t\r\n")
+		isJSON := strings.HasPrefix(afterBrackets, "{") || afterBrackets != inner && strings.HasPrefix(afterBrackets, `"`)
+		if !isJSON && !strings.ContainsAny(inner, `=%"`) || !mayHold(isSecret, view(inner)) {
 			return text
 		}
 		if !isJSON {
-			return formField.ReplaceAllStringFunc(text, func(field string) string {
-				if name, _, _ := strings.Cut(field, "="); isSecret([]byte(name)) {
-					return name + "=[secret]"
-				}
-				return field
-			})
+			return withoutAssignments(isSecret, text)
 		}
 		if !jsontext.Value(inner).IsValid(rows.Lenient) {
 			return "[secret]"
@@ -65,7 +61,22 @@ func stripped(isSecret func(name []byte) bool, then rows.Convert) rows.Convert {
 	}
 }
 
-var formField = regexp.MustCompile(`[\w.%-]+=[^&?#]*`)
+var assignment = regexp.MustCompile(`([\w.%-]+?)(?:\s*=|%(?:25)*3[dD]|"\s*:)`)
+
+// withoutAssignments blanks what follows a secret's name and its equals sign. Only an & ends a
+// value for certain.
+func withoutAssignments(isSecret func([]byte) bool, text string) string {
+	parts := strings.Split(text, "&")
+	for i, part := range parts {
+		for _, at := range assignment.FindAllStringSubmatchIndex(part, -1) {
+			if isSecret(view(part[at[2]:at[3]])) {
+				parts[i] = part[:at[1]] + "[secret]"
+				break
+			}
+		}
+	}
+	return strings.Join(parts, "&")
+}
 
 // view is a text as bytes that must only be read.
 func view(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

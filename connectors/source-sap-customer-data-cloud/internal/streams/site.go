@@ -27,6 +27,7 @@ type Site struct {
 	// Scrub hides the connector's own credentials in text.
 	Scrub func(string) string
 
+	expected       atomic.Int64
 	warnedOfBudget atomic.Bool
 }
 

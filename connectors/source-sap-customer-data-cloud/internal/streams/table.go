@@ -94,8 +94,8 @@ var auditLog = stream{
 		of(text, "endpoint", "uid", "authType", "ip", "sourceIP", "XffFirstIp", "errCode"),
 		[]field{
 			{name: "userKey", kind: text, echoes: true},
-			{name: "errMessage", kind: text, echoes: true},
-			{name: "errDetails", kind: text, echoes: true},
+			{name: "errMessage", kind: text, secret: isSecretName, echoes: true},
+			{name: "errDetails", kind: text, secret: isSecretName, echoes: true},
 			{name: "params", kind: objectOrText, secret: isSecretName, echoes: true},
 			{name: "httpReq", kind: object, secret: isSecretName, echoes: true},
 			{name: "userKeyDetails", kind: object},

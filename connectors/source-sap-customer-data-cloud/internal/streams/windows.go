@@ -2,6 +2,7 @@ package streams
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -48,7 +49,10 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 	var err error
 	for left := s.span; left.from < left.to && err == nil; {
 		var cuts []int64
-		cuts, err = s.cuts(ctx, left)
+		if cuts, err = s.cuts(ctx, left); gigya.IsQueryRefused(err) {
+			r.out.Log.Warn(fmt.Sprintf("Reading on with one cursor and no checkpoint, since SAP would not sort the rows: %v.", failure.From(err).Cause))
+			cuts, err = []int64{left.to}, nil
+		}
 		for _, cut := range cuts {
 			window := span{left.from, cut}
 			left.from = cut
