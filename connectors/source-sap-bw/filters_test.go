@@ -119,7 +119,7 @@ func TestCheckProvesColumnsAndFilters(t *testing.T) {
 		"column":            {`"columns": "CUSTOMR"`, `columns: there is no field "CUSTOMR". The nearest are CUSTOMER`},
 		"key":               {`"primary_key": ["NUMBER"]`, `primary_key: there is no field "NUMBER"`},
 		"filter's field":    {ranges("ID|I|EQ|a", "DAYS|I|EQ|1"), `filters[1]: there is no field "DAYS"`},
-		"filter's value":    {ranges("DAY|I|EQ|06/13/2024"), "13.06.2024"},
+		"filter's value":    {ranges("DAY|I|EQ|31.06.2024"), "13.06.2024"},
 		"row filter":        {rowFilter("AMOUNT > 0 AND AND"), "position 16"},
 		"delta column":      {`"delta_settings": {"COLUMNS": ["DATE"]}`, `delta_settings.COLUMNS: there is no field "DATE"`},
 		"delta without one": {`"delta_settings": {"ID": "x"}`, "no COLUMNS"},

@@ -1,6 +1,7 @@
 package bw_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -224,5 +225,51 @@ func TestRowsLeaveBeforeTheirPackageHasEnded(t *testing.T) {
 		w.breakData(1, wire.Fault{Kind: wire.StallBody, At: 2 << 20})
 		r := w.read(platform.Faults{Interrupt: platform.Kill, After: func(m platform.Message) bool { return m.Record != nil }})
 		w.equal("records and requests", []int{len(r.Records), len(w.sap.Requests(fake.DataRequest))}, []int{1, 1})
+	})
+}
+
+func TestEndlessRepliesEnd(t *testing.T) {
+	type test struct {
+		path              string
+		body              func(n int) string
+		failureType, word string
+	}
+	fixed := func(body string) func(int) string { return func(int) string { return body } }
+	playEach(t, map[string]test{
+		"empty packages": {"/FactsOf", func(n int) string { return fmt.Sprintf(`{"d":{"results":[],"__next":"?$skiptoken=%d"}}`, n) }, transientError, "1000 empty pages"},
+		"many elements":  {"$metadata", fixed("<Edmx>" + strings.Repeat("<a/>", 100_001)), configError, "100000 elements"},
+		"deep elements":  {"$metadata", fixed("<Edmx>" + strings.Repeat("<a>", 101)), configError, "100 deep"},
+		"huge catalog":   {"ServiceCollection", fixed(`{"d":{"results":[` + strings.Repeat("{},", 250_000) + "{}]}}"), configError, "48 MiB"},
+	}, func(w *world, c test) {
+		w.connect(fullRefresh(cube))
+		pages := 0
+		w.wire.Faults = func(call wire.Call) wire.Fault {
+			if !strings.Contains(call.Request.URL.Path, c.path) {
+				return wire.Fault{}
+			}
+			pages++
+			return wire.Fault{Kind: wire.Replace, Reply: wire.Reply{Body: c.body(pages)}}
+		}
+		w.fails(w.try(), c.failureType, c.word)
+	})
+}
+
+func TestAFilterThatODPDoesNotSupportIsDroppedWhateverTheStatus(t *testing.T) {
+	play(t, func(w *world) {
+		w.extracts(with(cubeExtract, `"filters": [{"FIELDNAME": "CURRENCY", "LOW": "EUR"}]`))
+		w.connect()
+		unsupported := fake.Unsupported("this")
+		unsupported.Status = http.StatusInternalServerError
+		w.refuse(100, unsupported, func(r fake.Request) bool { return r.Query["$filter"] != "" })
+		w.says(logOf(w.sync()), "without SAP's part of the filters")
+		w.wantRows(cube, w.cube)
+	})
+}
+
+func TestFiltersThatPassNothingAreNamed(t *testing.T) {
+	play(t, func(w *world) {
+		w.extracts(with(cubeExtract, `"filters": [{"FIELDNAME": "CURRENCY", "LOW": "eur"}]`))
+		w.connect()
+		w.says(logOf(w.sync()), "No row passed the filters", "letter case")
 	})
 }

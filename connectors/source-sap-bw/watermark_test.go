@@ -1,6 +1,7 @@
 package bw_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -53,6 +54,8 @@ func TestColumnDelta(t *testing.T) {
 		"date with its time": {multi, []fake.Field{date, clock},
 			"a 1999-01-01 23:00:00, b 1999-02-01 10:00:00", "c 1999-02-01 10:00:01, d 1999-02-02 01:00:00, e 1999-01-31 23:30:00, f 1999-02-01 09:00:00", "cd"},
 		"timestamp date with its time": {multi, []fake.Field{{Type: fake.DateTime}, clock}, "a 1999-02-01 10:00:00", "b 1999-02-01 10:00:01, c 1999-02-01 09:00:00", "b"},
+		"text date with a text time":   {multi, []fake.Field{text, fake.Char("", 6)}, "a 19990201 230000", "b 19990202 120000, c 19990201 220000", "b"},
+		"text date with a number":      {multi, []fake.Field{text, fake.Char("", 6)}, "a 19990201 100000", "b 19990101 100001, c 19990101 000001", "b"},
 		"text date with its time":      {multi, []fake.Field{text, clock}, "a 19990201 10:00:00, b 99991231 00:00:00", "c 19990201 10:00:01, d 19990201 09:00:00", "bc"},
 	}, func(w *world, c test) {
 		for i := range c.fields {
@@ -191,5 +194,19 @@ func TestKeylessColumnDeltaNeverLosesRowsToAFutureOne(t *testing.T) {
 		} else {
 			w.fails(r, configError, "primary_key")
 		}
+	})
+}
+
+func TestARunningNumberIsNotTakenForManyDates(t *testing.T) {
+	play(t, func(w *world) {
+		w.config["package_size"] = 1000
+		p := w.addDocuments(false, `"OPERATOR": "GT", "COLUMNS": ["A"]`, fake.Field{Name: "A", Type: fake.Int32})
+		for year := 2001; year < 2100; year++ {
+			for month := 1; month <= 13; month++ {
+				p.Insert(fake.Row{"ID": "a", "A": strconv.Itoa(100*year + month)})
+			}
+		}
+		w.equal("first sync", len(w.sync().Records), p.Len())
+		w.equal("second sync", len(w.sync().Records), 0)
 	})
 }

@@ -34,7 +34,7 @@ type listing struct {
 	// unseen services were not looked into, and broken ones did not answer.
 	unseen   []odata.Service
 	broken   []error
-	deadline time.Time
+	timeLeft time.Duration
 }
 
 func (d *directory) sets(ctx context.Context, service string) ([]odata.Set, error) {
@@ -43,11 +43,12 @@ func (d *directory) sets(ctx context.Context, service string) ([]odata.Set, erro
 
 func (d *directory) likely(ctx context.Context) (*listing, error) {
 	return d.lists.get(false, func() (*listing, error) {
-		l := &listing{deadline: time.Now().Add(searchTime)}
+		began := time.Now()
 		services, err := d.client.Catalog(ctx)
 		if err != nil {
 			return nil, err
 		}
+		l := &listing{timeLeft: searchTime - time.Since(began)}
 		var closed []odata.Service
 		for _, s := range services {
 			switch {
@@ -69,7 +70,7 @@ func (d *directory) complete(ctx context.Context) (*listing, error) {
 		if err != nil {
 			return nil, err
 		}
-		l := &listing{places: slices.Clone(first.places), broken: slices.Clone(first.broken), deadline: first.deadline}
+		l := &listing{places: slices.Clone(first.places), broken: slices.Clone(first.broken), timeLeft: first.timeLeft}
 		return l, d.lookInto(ctx, l, slices.Clone(first.unseen))
 	})
 }
@@ -108,7 +109,9 @@ func (d *directory) lookInto(ctx context.Context, l *listing, services []odata.S
 			"Setting service in each extract skips this search.", len(services)))
 	}
 	slices.SortStableFunc(services, func(a, b odata.Service) int { return d.rank(a) - d.rank(b) })
-	limited, cancel := context.WithDeadline(ctx, l.deadline)
+	deadline := time.Now().Add(l.timeLeft)
+	defer func() { l.timeLeft = time.Until(deadline) }()
+	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	var mu sync.Mutex
 	err := each(ctx, d.client.Workers, services, func(_ int, s odata.Service) error {

@@ -131,9 +131,12 @@ func (r *reading) changes(ctx context.Context, position queueState, before []oda
 	}
 	r.origin = position.Token
 	for hasResumed := false; ; {
-		began := r.client.Now()
+		began, emitted := r.client.Now(), r.position
 		reached, err := r.delta(ctx, position.Token, before)
 		switch at := indexOf(before, reached.Token); {
+		case err == nil && reached.Token == position.Token && r.position > emitted && position.Token != r.origin && len(r.key) == 0:
+			// The next sync would bring these rows again, under ids that count from another token.
+			return position, failure.Transient("SAP sent changes but no token that follows them").Fix("Run the sync again.")
 		case err != nil || reached.Token == position.Token:
 			return position, err
 		case at >= 0 && (hasResumed || at < indexOf(before, position.Token)):

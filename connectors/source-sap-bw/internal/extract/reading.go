@@ -26,7 +26,8 @@ type reading struct {
 	out    *source.Output
 	batch  *source.Batch
 
-	plan *rows.Plan
+	plan     *rows.Plan
+	filtered []int // the columns that the filters read
 	// The places of the connector's own columns in the plan, after the provider's.
 	cursorAt, rowIDAt, deletedAt int
 
@@ -34,10 +35,11 @@ type reading struct {
 	row    *rows.Row
 	values selection.Row
 
-	cursor   int64
-	origin   string
-	position int64 // rows emitted since the origin
-	scratch  []byte
+	isResumed bool
+	cursor    int64
+	origin    string
+	position  int64 // rows emitted since the origin
+	scratch   []byte
 }
 
 func newReading(s *System, p *provider, req source.ReadRequest, out *source.Output) *reading {
@@ -45,11 +47,12 @@ func newReading(s *System, p *provider, req source.ReadRequest, out *source.Outp
 	// Microseconds leave room for a million rows a second, and stay exact in a float. So the next
 	// sync starts above this one even if this one's state is lost.
 	r.cursor = r.client.Now().UnixMicro()
-	r.values = r.value
+	r.values, r.filtered = r.value, p.filter().Columns()
 
 	columns := make([]rows.Column, len(p.columns))
 	for i, c := range p.columns {
 		columns[i] = rows.Column{Name: c.Name, Convert: p.types[i].convert, Hidden: !r.isWritten(i), Key: slices.Contains(p.key, i), Missing: p.types[i].initial}
+		columns[i].Dropped = columns[i].Hidden && !r.isNeeded(i)
 	}
 	own := func(name string, isWritten bool) int {
 		columns = append(columns, rows.Column{Name: name, Convert: rows.Verbatim, Computed: true, Hidden: !isWritten})
@@ -68,6 +71,11 @@ func (r *reading) isWritten(column int) bool {
 	return slices.Contains(r.key, column) && r.req.SelectedKey(name) || r.isOffered(column) && r.req.Selected(name)
 }
 
+// isNeeded reports whether the connector itself reads a column.
+func (r *reading) isNeeded(column int) bool {
+	return r.isRequired(column) || r.set.Properties[column].IsODQ() || slices.Contains(r.filtered, column)
+}
+
 // value is a column of the row at hand, as package selection spells it. One that does not fit is
 // null, as it will be in the warehouse.
 func (r *reading) value(column int) []byte {
@@ -80,10 +88,7 @@ func (r *reading) value(column int) []byte {
 
 // request describes an extraction of the wanted columns, and of the rows within the bounds.
 func (r *reading) request(isWanted func(column int) bool, bounds []selection.Bound) odata.Extraction {
-	filtered := r.filter().Columns()
-	asked := r.where(func(i int) bool {
-		return isWanted(i) || r.isRequired(i) || r.set.Properties[i].IsODQ() || slices.Contains(filtered, i)
-	})
+	asked := r.where(func(i int) bool { return isWanted(i) || r.isNeeded(i) })
 	e := odata.Extraction{Set: r.set}
 	// SAP's web server limits the length of an address, and more columns do no harm.
 	if names := r.names(asked); len(asked) < len(r.columns) && len(strings.Join(names, "%2C")) <= maxSelectLength {
@@ -96,7 +101,7 @@ func (r *reading) request(isWanted func(column int) bool, bounds []selection.Bou
 	switch e.Filter = strings.Join(parts, " and "); {
 	case e.Filter != "":
 		r.out.Log.Info("SAP filters by " + e.Filter + ". The connector then checks each row against all filters.")
-	case len(filtered) > 0:
+	case len(r.filtered) > 0:
 		r.out.Log.Info("No part of the filters can run in SAP. The connector checks each row against them.")
 	}
 	return e
@@ -118,7 +123,11 @@ func (r *reading) extract(ctx context.Context, e odata.Extraction, take func() e
 		}
 		return afterPackage()
 	}
-	return r.client.Extract(ctx, e)
+	token, err = r.client.Extract(ctx, e)
+	if err == nil && r.position == 0 && !r.isResumed && len(r.filtered) > 0 {
+		r.out.Log.Warn("No row passed the filters. Their values respect letter case, and SAP keeps most codes in capitals.")
+	}
+	return token, err
 }
 
 // emit writes the row at hand.

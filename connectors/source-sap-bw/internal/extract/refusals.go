@@ -15,7 +15,7 @@ const orFullRefresh = " Or set full_refresh_only in the extract."
 func (p *provider) refuseIncremental(others []*provider) error {
 	if len(p.watermarks) > 0 && len(p.key) == 0 && p.Delta.Operator != "GT" {
 		return failure.Config("A column delta with OPERATOR GE reads the rows at the watermark again, and without a key they would double").
-			Fix("Set primary_key, or use OPERATOR GT, or remove delta_settings to use SAP's delta queue.")
+			Fix("Set primary_key, or use OPERATOR GT. For a cube, remove delta_settings to use SAP's delta queue.")
 	}
 	if !p.hasQueue {
 		return nil

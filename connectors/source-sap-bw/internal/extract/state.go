@@ -97,6 +97,7 @@ func (r *reading) loadState() (*state, error) {
 			return nil, mismatch(setting.what)
 		}
 	}
+	r.isResumed = true
 	return &s, nil
 }
 

@@ -174,7 +174,11 @@ func (s *System) Check(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if len(s.extracts) == 0 {
-		return fmt.Sprintf("The catalog offers %d ODPs.", len(providers)), nil
+		note := fmt.Sprintf("The catalog offers %d ODPs.", len(providers))
+		if i := slices.IndexFunc(providers, func(p *provider) bool { return slices.ContainsFunc(providers, p.sharesService) }); i >= 0 {
+			note += " " + providers[i].stream() + ", for one: " + strings.Join(providers[i].notes(providers), " ")
+		}
+		return note, nil
 	}
 	var notes []string
 	for _, p := range providers {
@@ -213,6 +217,9 @@ func (s *System) Read(ctx context.Context, req source.ReadRequest, out *source.O
 		return err
 	}
 	if p.hasQueue {
+		for _, note := range p.notes(nil) {
+			out.Log.Warn(note)
+		}
 		return r.queue(ctx)
 	}
 	return r.columnDelta(ctx)

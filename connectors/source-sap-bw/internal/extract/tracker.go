@@ -110,6 +110,11 @@ func (t *tracker) advance(value string) error {
 		return nil
 	}
 	const fix = "Set primary_key, or choose a column that says when a row changed. Then " + startAgain
+	if len(t.beyond) == maxBeyond && t.ahead != "" { // a running number looks like a date now and then
+		maps.DeleteFunc(t.beyond, func(value string, _ int) bool {
+			return t.delivered[value] == 0 && selection.Compare(t.order, value, t.ahead) <= 0
+		})
+	}
 	switch t.beyond[value]++; {
 	case t.delivered[value] > 0 && t.beyond[value] > t.delivered[value]:
 		return failure.Config("More rows have the value %s in %s than an earlier sync delivered, and without a key the new ones cannot be told apart", value, t.name).Fix(fix)

@@ -81,7 +81,7 @@ func typeOf(p odata.Property, decimalsAsStrings bool) columnType {
 
 func (t columnType) column(p odata.Property) selection.Column {
 	return selection.Column{
-		Name: p.Name, Kind: t.kind, Length: int(p.MaxLength), Scale: int(p.Scale), Min: t.min, Max: t.max,
+		Name: p.Name, Kind: t.kind, Length: int(p.MaxLength), UpperCase: p.DisplayFormat == "UpperCase", Scale: int(p.Scale), Min: t.min, Max: t.max,
 		Filterable: p.Filterable != "false" && !p.IsODQ() && (t.kind != selection.Text || p.Type == "Edm.String"),
 	}
 }

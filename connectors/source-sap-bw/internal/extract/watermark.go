@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strings"
+
 	"airbyte-sap/connectors/source-sap-bw/internal/selection"
 	"airbyte-sap/protocol/failure"
 )
@@ -21,9 +23,15 @@ func (p *provider) resolveWatermarks() ([]watermark, error) {
 	var marks []watermark
 	for _, i := range columns {
 		last := len(marks) - 1
+		followsDate := last >= 0 && marks[last].clock == none && p.holdsDates(marks[last].column)
 		switch c := p.columns[i]; {
-		case c.Kind == selection.Time && last >= 0 && marks[last].clock == none && p.holdsDates(marks[last].column):
+		case c.Kind == selection.Time && followsDate:
 			marks[last].clock = i
+		case c.Kind == selection.Text && c.Length == len("150405") && followsDate && !strings.HasPrefix(p.set.Properties[i].Semantics, "year"):
+			// It may be a time or a number of its own. As both, it misses no row either way.
+			if marks[last].clock = i; p.Delta.Type == "MULTI" {
+				marks = append(marks, watermark{i, none})
+			}
 		case c.Kind == selection.Time:
 			return nil, failure.Config("delta_settings.COLUMNS has the time %s, which starts again each day", c.Name).Fix("Put its date column right before it.")
 		case c.Kind == selection.Boolean || c.Kind == selection.GUID || p.set.Properties[i].IsODQ():

@@ -38,6 +38,14 @@ type catalogEntry struct {
 	}
 }
 
+func (e catalogEntry) size() int {
+	size := 250 + len(e.Title) + len(e.Description) + len(e.TechnicalServiceName) + len(e.URL)
+	for _, set := range e.EntitySets.Results {
+		size += 32 + len(set.ID)
+	}
+	return size
+}
+
 // Catalog lists the services, with their entity sets if SAP can do that in good time.
 func (c *Client) Catalog(ctx context.Context) ([]Service, error) {
 	all := under(catalogPath, "ServiceCollection")

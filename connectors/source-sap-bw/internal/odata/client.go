@@ -19,7 +19,9 @@ import (
 	"airbyte-sap/protocol/failure"
 )
 
-// The most bytes of a reply, after gzip. Only $metadata is held in memory.
+const nameASmallService = "Set service in each extract, to a service that was generated for that InfoProvider alone."
+
+// The most bytes of a reply, after gzip.
 const (
 	maxMetadataBytes = 16 << 20
 	maxListBytes     = 512 << 20
@@ -83,7 +85,7 @@ type request struct {
 }
 
 func (c *Client) quickRequest(l link, maxBytes int64) request {
-	return request{link: l, limits: transport.Limits{Reply: c.RequestTimeout, Silence: c.RequestTimeout, Bytes: maxBytes}}
+	return request{link: l, limits: transport.Limits{Reply: c.RequestTimeout, Silence: c.RequestTimeout, Bytes: maxBytes, TooLarge: nameASmallService}}
 }
 
 // reply is an answer of 200 or 202 that is not a web page.

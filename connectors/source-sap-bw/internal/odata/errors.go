@@ -116,6 +116,8 @@ func newError(l link, resp *http.Response, body io.Reader) error {
 	case hasCode(e, codeOpenFailed):
 		return failure.Transient("%w", e).Fix("SAP could not open the extraction. Look in ODQMON for one that is still open, "+
 			"check the user's authorisations for the InfoProvider, and run the sync again. %s", askAdmin)
+	case slices.ContainsFunc(e.codes, func(code string) bool { return strings.HasSuffix(code, "CX_RSODP_ODATA_TECH_EXCEPTION") }):
+		return failure.System("%w", e).Fix("ODP does not support something in the request. %s", askAdmin)
 	case configAdvice[e.code] != "":
 		return failure.Config("%w", e).Fix("%s", configAdvice[e.code])
 	case e.status == http.StatusInternalServerError, e.status == http.StatusGatewayTimeout, e.status == http.StatusRequestTimeout:

@@ -45,11 +45,8 @@ func (c *Client) Extract(ctx context.Context, e Extraction) (token string, err e
 		l = l.withEscaped(param{deltaToken, "'" + url.PathEscape(e.After) + "'"})
 	}
 	for seen := (trail{}); ; {
-		if err := seen.visit(c, l); err != nil {
-			return "", err
-		}
 		x.number++
-		links, err := x.readPackage(ctx, l)
+		links, count, err := x.readPackage(ctx, l)
 		if refusal, ok := errors.AsType[*Error](err); ok && x.number == 1 && x.Filter != "" && failure.Is(err, failure.KindSystem) {
 			// Which filters a provider takes is not documented, and all rows are a superset too.
 			c.Log.Warn(fmt.Sprintf("Reading without SAP's part of the filters, which it may have refused: %v.", refusal))
@@ -69,7 +66,11 @@ func (c *Client) Extract(ctx context.Context, e Extraction) (token string, err e
 		if _, hasMore := next.param(skipToken); !hasMore && next.token() != "" {
 			return next.token(), nil // the delta link, in the place of the next one
 		}
-		l = next.withEscaped(own.params...)
+		next = next.withEscaped(own.params...)
+		if err := seen.follow(l, next, count); err != nil {
+			return "", err
+		}
+		l = next
 	}
 }
 
@@ -103,7 +104,7 @@ var errPackageChanged = transport.Final(failure.Transient("it broke off, and SAP
 var errUntracked = failure.Config("SAP did not confirm a delta subscription (its reply lacks Preference-Applied: %s)", trackChanges).
 	Fix("Check that the InfoProvider supports delta, and that no proxy drops the Prefer headers. Or use delta_settings, or full refresh.")
 
-func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, err error) {
+func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, count int, err error) {
 	var delivered delivery
 	err = x.client.retry(ctx, func() error {
 		return x.await(ctx, l, func(r reply) (err error) {
@@ -133,7 +134,7 @@ func (x *extractor) readPackage(ctx context.Context, l link) (links feedLinks, e
 	if refusal, ok := errors.AsType[*Error](err); ok && delivered.rows > 0 && failure.Is(err, failure.KindSystem) {
 		err = failure.Transient("it broke off, and SAP refused to send it again: %w", refusal).Fix(restart)
 	}
-	return links, err
+	return links, delivered.rows, err
 }
 
 // await asks until SAP has the package ready, for no longer than the extraction timeout.
@@ -147,7 +148,7 @@ func (x *extractor) await(ctx context.Context, l link, read func(reply) error) e
 	defer waiting.stop()
 	for {
 		left := c.ExtractionTimeout - waiting.elapsed()
-		r.limits = transport.Limits{Reply: left, Silence: c.RequestTimeout, Bytes: maxPackageBytes, Ahead: true}
+		r.limits = transport.Limits{Reply: left, Silence: c.RequestTimeout, Bytes: maxPackageBytes, TooLarge: "Lower package_size.", Ahead: true}
 		pause := time.Duration(0)
 		err := c.get(ctx, r, func(answer reply) error {
 			if answer.status == http.StatusOK {

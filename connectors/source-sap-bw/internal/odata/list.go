@@ -2,6 +2,7 @@ package odata
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -40,15 +41,30 @@ func readFeed(body io.Reader, results func(*rows.Reader) error) (links feedLinks
 	return links, err
 }
 
-// trail remembers the pages of one read, so that links that go in a circle end it.
-type trail map[string]bool
+// maxEmptyPages in a row are a read that will not end.
+const maxEmptyPages = 1000
 
-func (t trail) visit(c *Client, l link) error {
-	address := c.address(l)
-	if t[address] {
-		return failure.System("SAP's link to the next page of %s leads back to an earlier one", l.path).Fix(askAdmin)
+// trail remembers the pages of one read, so that links that lead nowhere end it.
+type trail struct {
+	visited map[string]bool
+	empty   int
+}
+
+// follow takes note of a page with its number of rows, before the link to the next is followed.
+func (t *trail) follow(from, to link, rows int) error {
+	if t.visited == nil {
+		t.visited = map[string]bool{}
 	}
-	t[address] = true
+	t.visited[fmt.Sprint(from)] = true
+	if t.empty++; rows > 0 {
+		t.empty = 0
+	}
+	switch {
+	case t.visited[fmt.Sprint(to)]:
+		return failure.System("SAP's link to the next page of %s leads back to an earlier one", to.path).Fix(askAdmin)
+	case t.empty == maxEmptyPages:
+		return failure.Transient("SAP sent %d empty pages of %s in a row", maxEmptyPages, to.path).Fix("Run the sync again. %s", askAdmin)
+	}
 	return nil
 }
 
@@ -57,40 +73,56 @@ type attempts func(ctx context.Context, try func() error) error
 
 func once(_ context.Context, try func() error) error { return try() }
 
+// entry is a row of a list, which knows about how much memory it takes.
+type entry interface{ size() int }
+
+// maxKeptBytes holds some 100,000 services, or a delta token a minute for half a year.
+const maxKeptBytes = 48 << 20
+
 // list reads all pages of a small entity set.
-func list[T any](ctx context.Context, c *Client, service string, first link, try attempts) ([]T, error) {
+func list[T entry](ctx context.Context, c *Client, service string, first link, try attempts) ([]T, error) {
 	var all []T
-	for l, seen := first, (trail{}); ; {
-		if err := seen.visit(c, l); err != nil {
-			return nil, err
-		}
-		var page []T
-		var links feedLinks
+	var seen trail
+	for l, room := first, maxKeptBytes; ; {
+		var p listPage[T]
 		err := try(ctx, func() error {
-			page = nil
-			return c.get(ctx, c.quickRequest(l, maxListBytes), func(r reply) (err error) {
-				if r.status == http.StatusAccepted {
-					return errNotReady
-				}
-				links, err = readFeed(r.body, func(r *rows.Reader) error {
-					return r.Each(func() error {
-						page = append(page, *new(T))
-						if len(all)+len(page) > maxListEntries {
-							return failure.Config("%s has more than the limit of %d entries", l.path, maxListEntries).Fix("Set service in each extract.")
-						}
-						return r.Decode(&page[len(page)-1])
-					})
-				})
-				return err
-			})
+			p = listPage[T]{room: room}
+			return c.get(ctx, c.quickRequest(l, maxListBytes), p.read)
 		})
-		if all = append(all, page...); err != nil || links.next == "" {
+		if all, room = append(all, p.entries...), p.room; err != nil || p.links.next == "" {
 			return all, err
 		}
-		l = l.resolve(service, links.next).withEscaped(first.params...)
+		next := l.resolve(service, p.links.next).withEscaped(first.params...)
+		if err := seen.follow(l, next, len(p.entries)); err != nil {
+			return nil, err
+		}
+		l = next
 	}
 }
 
-const maxListEntries = 500_000
+type listPage[T entry] struct {
+	entries []T
+	links   feedLinks
+	room    int
+}
+
+func (p *listPage[T]) read(r reply) (err error) {
+	if r.status == http.StatusAccepted {
+		return errNotReady
+	}
+	p.links, err = readFeed(r.body, func(r *rows.Reader) error {
+		return r.Each(func() error {
+			var e T
+			if err := r.Decode(&e); err != nil {
+				return err
+			}
+			if p.entries, p.room = append(p.entries, e), p.room-e.size(); p.room < 0 {
+				return failure.Config("SAP's list of services or delta tokens is larger than the limit of %d MiB", maxKeptBytes>>20).Fix(nameASmallService)
+			}
+			return nil
+		})
+	})
+	return err
+}
 
 var errNotReady = failure.Transient("SAP says that its reply is not ready (HTTP 202)").Fix("Run the sync again later.")

@@ -131,7 +131,7 @@ func parseMetadata(service string, body io.Reader) ([]Set, error) {
 		// The elements of several schemas add up in one.
 		Schema schemaXML `xml:"DataServices>Schema"`
 	}
-	if err := xml.NewDecoder(body).Decode(&document); err != nil {
+	if err := xml.NewTokenDecoder(&boundedXML{in: xml.NewDecoder(body)}).Decode(&document); err != nil {
 		if known, ok := errors.AsType[*failure.Error](err); ok {
 			return nil, failure.In(service+"/$metadata", known)
 		}
@@ -139,6 +139,28 @@ func parseMetadata(service string, body io.Reader) ([]Set, error) {
 			Fix("Try again. If it lasts, open that address in /IWFND/GW_CLIENT.")
 	}
 	return document.Schema.sets(service), nil
+}
+
+// An element takes far more memory than its bytes. A cube of a thousand fields has two thousand.
+const maxElements, maxXMLDepth = 100_000, 100
+
+type boundedXML struct {
+	in              *xml.Decoder
+	elements, depth int
+}
+
+func (b *boundedXML) Token() (xml.Token, error) {
+	token, err := b.in.RawToken()
+	switch token.(type) {
+	case xml.StartElement:
+		b.elements, b.depth = b.elements+1, b.depth+1
+	case xml.EndElement:
+		b.depth--
+	}
+	if b.elements > maxElements || b.depth > maxXMLDepth {
+		return nil, failure.Config("it is past the limit of %d elements, nested %d deep", maxElements, maxXMLDepth).Fix(nameASmallService)
+	}
+	return token, err
 }
 
 func unqualified(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

@@ -17,6 +17,8 @@ type DeltaLink struct {
 	IsInit    bool           `json:"IsInitialLoad"`
 }
 
+func (d DeltaLink) size() int { return 130 + len(d.Token) + len(d.CreatedAt) }
+
 // Created is when SAP made the token, in a time zone that it does not name, or zero if it does not say.
 func (d DeltaLink) Created() time.Time {
 	const layout = "D20060102150405"

@@ -31,6 +31,8 @@ type Column struct {
 	Kind Kind
 	// Length is the most characters of a Text, or 0 without a limit.
 	Length int
+	// UpperCase is for a Text that SAP says has only capitals.
+	UpperCase bool
 	// Scale is the most decimals of a Number.
 	Scale int
 	// Min and Max close a range that is open at that end. Without them it is not pushed down.

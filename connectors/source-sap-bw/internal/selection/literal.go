@@ -30,7 +30,7 @@ const (
 
 var (
 	typedTimes  = []string{"150405", "15:04:05", "15:04"}
-	typedMonths = []string{"2006-01", "01.2006", "01/2006"}
+	typedMonths = []string{"2006-1", "2006.1", "2006/1", "1.2006", "1/2006", "1-2006"}
 	// SAP's initial date, which means none.
 	noDate = regexp.MustCompile(`^(|00000000|0000-00-00|00\.00\.0000)$`)
 )
@@ -38,7 +38,7 @@ var (
 // parseLiteral reads a value as SAP people type it. The initial date is the empty text.
 func parseLiteral(c Column, typed string) (literal, error) {
 	if c.Kind == Text {
-		return textLiteral(c, strings.TrimRight(typed, " ")), nil
+		return textLiteral(c, strings.TrimRight(typed, " "))
 	}
 	text, ok, example := strings.ToUpper(strings.Join(strings.Fields(typed), " ")), true, ""
 	switch {
@@ -49,7 +49,7 @@ func parseLiteral(c Column, typed string) (literal, error) {
 	case c.Kind == Date || c.Kind == Timestamp:
 		t, err := instant.Parse(text)
 		if err != nil && !errors.Is(err, instant.ErrNoDate) {
-			return literal{}, failure.Config("%q is no clear value for %s", typed, c.Name).Fix("It %v.", err)
+			return literal{}, ambiguous(c, typed, err)
 		}
 		text, ok, example = t.Format(timestampLayout), err == nil, "a date as 2024-06-13, 20240613 or 13.06.2024"
 		if c.Kind == Date {
@@ -86,24 +86,40 @@ func respell(text string, layouts []string, layout string) (string, bool) {
 	return text, false
 }
 
-func textLiteral(c Column, text string) literal {
-	// BW keeps dates, months and times as text too. Only a value that is too long for its field
-	// is respelled, so that none is taken for something else.
-	switch {
-	case len(text) <= c.Length:
-	case c.Length == len("20060102"):
-		if t, err := instant.Parse(text); err == nil && t.Equal(t.Truncate(24*time.Hour)) {
+// datedText is a text with the marks of a typed date, month, period or time.
+var datedText = regexp.MustCompile(`^(\d{1,3}[./-]){1,2}(19|20|99)\d\d$|^(19|20|99)\d\d([./-]\d{1,3}){1,2}$|^\d\d?:\d\d:\d\d$`)
+
+func textLiteral(c Column, text string) (literal, error) {
+	if c.UpperCase {
+		text = strings.ToUpper(text)
+	}
+	// BW keeps dates, months, fiscal periods and times as digits in a text, which the typed form would never match.
+	switch isDated := datedText.MatchString(text); {
+	case c.Length == len("20060102") && (isDated || len(text) > c.Length):
+		t, err := instant.Parse(text)
+		if err != nil && !errors.Is(err, instant.ErrNoDate) {
+			return literal{}, ambiguous(c, text, err)
+		}
+		if err == nil && t.Equal(t.Truncate(24*time.Hour)) {
 			text = t.Format("20060102")
 		}
-	case c.Length == len("200601"):
+	case c.Length == len("200601") && isDated:
 		text, _ = respell(text, typedMonths, "200601")
 		text, _ = respell(text, []string{"15:04:05"}, "150405")
+	case c.Length == len("2006001") && isDated:
+		text = fiscalPeriod.ReplaceAllString(text, "$2$1")
 	}
 	l := literal{text: text}
 	if text != "" && len(text) < c.Length && rows.Digits(text) {
 		l.padded = strings.Repeat("0", c.Length-len(text)) + text
 	}
-	return l
+	return l, nil
+}
+
+var fiscalPeriod = regexp.MustCompile(`^(\d{3})[./](\d{4})$`)
+
+func ambiguous(c Column, typed string, err error) error {
+	return failure.Config("%q is no clear value for %s", typed, c.Name).Fix("It %v.", err)
 }
 
 var (

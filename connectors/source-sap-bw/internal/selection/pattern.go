@@ -20,7 +20,7 @@ func newPattern(f field, typed string, w wildcards) (node, error) {
 	if f.Kind != Text && strings.Contains(typed, ".") {
 		return nil, failure.Config("the pattern %q does not fit the spelling of %s", typed, f.Name).Fix("Put the year first, as in 202406%c.", w.anyText)
 	}
-	var expr strings.Builder
+	var expr, prefix strings.Builder
 	runes, isPrefix := []rune(typed), true
 	for i := 0; i < len(runes); i++ {
 		switch r := runes[i]; {
@@ -37,9 +37,10 @@ func newPattern(f field, typed string, w wildcards) (node, error) {
 		}
 		expr.WriteString(regexp.QuoteMeta(string(runes[i])))
 		if isPrefix {
-			p.prefix += string(runes[i])
+			prefix.WriteRune(runes[i])
 		}
 	}
+	p.prefix = prefix.String()
 	var err error
 	if p.regexp, err = regexp.Compile("(?s)^" + expr.String() + "$"); err != nil {
 		return nil, failure.Config("the pattern for %s is too long", f.Name).Fix("Shorten it.")

@@ -81,9 +81,9 @@ func compare(f field, op operator, typed string) (comparison, error) {
 	l, err := parseLiteral(f.Column, typed)
 	switch {
 	case err != nil:
-	case f.abap && f.Kind == Text && f.Length > 0 && utf8.RuneCountInString(l.text) > f.Length:
+	case f.Kind == Text && f.Length > 0 && utf8.RuneCountInString(l.text) > f.Length:
 		err = failure.Config("%q is longer than %s, which has %d characters", typed, f.Name, f.Length).
-			Fix("Write the value as SAP stores it, and give each of several values a row of its own.")
+			Fix("Write one value, as SAP stores it: a month, for example, as 202406.")
 	case !f.abap && l.text == "" && (f.Kind == Date || f.Kind == Timestamp):
 		err = failure.Config("an empty date in %s is null, and equals nothing", f.Name).Fix("Write IS NULL or IS NOT NULL.")
 	}

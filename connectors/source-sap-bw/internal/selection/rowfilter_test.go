@@ -75,7 +75,7 @@ func TestLimitsOfARowFilter(t *testing.T) {
 	}
 	for _, sql := range []string{
 		nested("(", MaxFilterDepth), nested("NOT ", MaxFilterDepth), strings.Repeat("(NOT N = 0) AND ", 500) + "N > 1",
-		"N IN (" + strings.Repeat("1234567, ", 5000) + "2)", "N > 1 OR DAY = '" + strings.Repeat("(", 1000) + "'",
+		"N IN (" + strings.Repeat("1234567, ", 5000) + "2)", "N > 1 OR DAY LIKE '" + strings.Repeat("(", 1000) + "'",
 	} {
 		c, err := RowFilter(table, sql)
 		wantVerdicts(t, c, err, "2", "0")
@@ -192,4 +192,20 @@ func FuzzRowFilter(f *testing.F) {
 			t.Errorf("%q is %s, but %s in brackets", sql, c, again)
 		}
 	})
+}
+
+func TestADateThatATextCannotHoldIsRefused(t *testing.T) {
+	for sql, want := range map[string]string{"MONTH <= '2024-06-30'": "longer than MONTH", "DAY >= '06/07/2024'": "could mean"} {
+		if _, err := RowFilter(table, sql); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", sql, err, want)
+		}
+	}
+}
+
+func TestValuesFollowWhatSAPSaysOfAField(t *testing.T) {
+	columns := []Column{{Name: "TYPE", Length: 4, UpperCase: true}, {Name: "PERIOD", Length: 7}}
+	c, err := RowFilter(columns, "TYPE = 'fert' AND PERIOD = '006.2024'")
+	if err != nil || !c.Match(func(i int) []byte { return []byte([]string{"FERT", "2024006"}[i]) }) {
+		t.Errorf("%s does not match, %v", c, err)
+	}
 }
