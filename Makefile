@@ -15,8 +15,7 @@ MAX_IMAGE_BYTES := 20000000
 # Where this machine has a static busybox, the images take their shell from it and need no registry.
 BUSYBOX_$(HOST_ARCH) ?= $(shell b=$$(command -v busybox) && ! ldd "$$b" 2>/dev/null | grep -q '=>' && echo "$$b")
 BASE ?= $(if $(BUSYBOX_$(HOST_ARCH))$(BUSYBOX_$(ARCH)),local,busybox:1.37.0-musl)
-# Docker's implicit prefix, spelt out. Podman's is localhost/, under which Kubernetes would not find the image.
-REPOSITORY := docker.io/airbyte-sap
+REPOSITORY := airbyte-sap
 # Podman inside a container: crun fails on hybrid cgroups, and the default limits cannot be granted.
 RUN_FLAGS ?= $(if $(findstring podman,$(ENGINE)),$(if $(shell command -v runc),--runtime=runc) --ulimit=nofile=1024:1024 --ulimit=nproc=1024:1024)
 
