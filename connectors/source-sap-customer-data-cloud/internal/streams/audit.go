@@ -76,13 +76,10 @@ func (r *reading) auditLog(ctx context.Context) error {
 func (r *reading) auditSweep(whole span, total int64, s *state) sweep {
 	return sweep{
 		span:  whole,
+		total: total,
 		query: func(window span) gigya.Query { return auditQuery(window) },
 		cuts: func(ctx context.Context, left span) ([]int64, error) {
-			step := r.windowRows(total)
-			if total != gigya.Unknown && total <= int64(step)+1 {
-				return []int64{left.to}, nil
-			}
-			cut, found, err := r.client.AuditTimeAfter(ctx, auditQuery(left), step)
+			cut, found, err := r.client.AuditTimeAfter(ctx, auditQuery(left), r.windowRows(total))
 			if err != nil {
 				return nil, err
 			}

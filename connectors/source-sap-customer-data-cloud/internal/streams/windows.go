@@ -18,6 +18,8 @@ type span struct{ from, to int64 }
 // unbroken run of finished windows is a position, so none depends on the order of SAP's rows.
 type sweep struct {
 	span
+	// total is about how many rows it has, or gigya.Unknown.
+	total int64
 	// beside, if set, takes the first lane. besideDone follows it, never at the same time as reached.
 	beside     func(context.Context) error
 	besideDone func() error
@@ -49,10 +51,7 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 	var err error
 	for left := s.span; left.from < left.to && err == nil; {
 		var cuts []int64
-		if cuts, err = s.cuts(ctx, left); gigya.IsQueryRefused(err) {
-			r.out.Log.Warn(fmt.Sprintf("Reading on with one cursor and no checkpoint, since SAP would not sort the rows: %v.", failure.From(err).Cause))
-			cuts, err = []int64{left.to}, nil
-		}
+		cuts, err = r.nextCuts(ctx, s, left)
 		for _, cut := range cuts {
 			window := span{left.from, cut}
 			left.from = cut
@@ -67,6 +66,19 @@ func (r *reading) sweep(ctx context.Context, s sweep) error {
 		return laneErr
 	}
 	return err
+}
+
+// nextCuts makes one window of what is left when a hint is not worth its search, or not to be had.
+func (r *reading) nextCuts(ctx context.Context, s sweep, left span) ([]int64, error) {
+	if s.total != gigya.Unknown && s.total <= int64(r.windowRows(s.total))+1 {
+		return []int64{left.to}, nil
+	}
+	cuts, err := s.cuts(ctx, left)
+	if gigya.IsQueryRefused(err) {
+		r.out.Log.Warn(fmt.Sprintf("Reading on with one cursor and no checkpoint, since SAP would not sort the rows: %v.", failure.From(err).Cause))
+		return []int64{left.to}, nil
+	}
+	return cuts, err
 }
 
 // frontier is the end of the unbroken run of finished windows.
@@ -109,15 +121,12 @@ func (r *reading) windowRows(left int64) int {
 	return min(pages*r.client.PageSize, gigya.MaxUncursored) - 1
 }
 
-// byTimestamp is a sweep over a field of epoch milliseconds. total is about how many rows it has.
+// byTimestamp is a sweep over a field of epoch milliseconds.
 func (r *reading) byTimestamp(field string, whole span, total int64, also ...gigya.Condition) sweep {
-	s := sweep{span: whole, query: func(window span) gigya.Query {
+	s := sweep{span: whole, total: total, query: func(window span) gigya.Query {
 		return r.query(gigya.Between(field, window.from, window.to), gigya.And(also...))
 	}}
 	s.cuts = func(ctx context.Context, left span) ([]int64, error) {
-		if total != gigya.Unknown && total <= int64(r.windowRows(total))+1 {
-			return []int64{left.to}, nil // a small sync pays for no hint
-		}
 		sample, matching, err := r.client.Timestamps(ctx, s.query(left), field, gigya.MaxUncursored)
 		if err != nil {
 			return nil, err
