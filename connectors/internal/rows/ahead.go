@@ -49,23 +49,25 @@ func (r *Reader) RowsAhead(plan *Plan, yield func(*Row) error) error {
 		if c.used, c.size = c.used+1, c.size+len(row.raw); c.used < chunkRows && c.size < chunkBytes {
 			return nil
 		}
-		sent, isHuge := c, c.size > 4*chunkBytes
+		// Huge rows go one at a time: once all chunks are back, none is in flight.
+		awaited := 1
+		if c.size > 4*chunkBytes {
+			awaited = chunks
+		}
 		full <- c
-		// Huge rows go one at a time: only the chunk that held one will do for the next.
-		var passed []*chunk
-		for c = nil; c == nil; {
+		c = nil
+		var back [chunks]*chunk
+		for i := range awaited {
 			select {
-			case free := <-empty:
-				if c = free; isHuge && free != sent {
-					c, passed = nil, append(passed, free)
-				}
+			case back[i] = <-empty:
 			case <-done:
 				return errStopped
 			}
 		}
-		for _, free := range passed {
+		for _, free := range back[1:awaited] {
 			empty <- free
 		}
+		c = back[0]
 		return nil
 	}
 	err := failure.Guard(func() error { return r.Each(next) })
